@@ -26,6 +26,8 @@ dependencies:
   - dask-geopandas
   - distributed
   - geopandas
+  - matplotlib-base
+  - numba
   - pyarrow
   - pyogrio
   - pyproj
