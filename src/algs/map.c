@@ -36,6 +36,7 @@ typedef struct {
     ge_crew crew; /* of this worker alone */
     ge_path_list near;
     char *square, *vector;
+    ge_range held;    /* the bands that the square has */
     ge_window window; /* the square's pixels */
     size_t shape;
     bool encoded;
@@ -44,14 +45,21 @@ typedef struct {
 typedef struct {
     ge_raster *raster;
     const ge_raster_request *request;
+    ge_window pixels;
+    ge_range held;
     int64_t side, across;
     painter *painters;
 } painting;
 
+static size_t bytes_of(const ge_raster *raster, int64_t values)
+{
+    return (size_t)values * ge_type_size(raster->job->recipe.coding.type);
+}
+
 static char *pixel_at(const painter *p, int64_t column, int64_t row)
 {
     const int64_t i = (row - p->window.y.first) * p->window.x.count + column - p->window.x.first;
-    return p->square + (size_t)i * ge_raster_pixel_bytes(p->raster);
+    return p->square + bytes_of(p->raster, i * p->held.count);
 }
 
 static bool paint(void *data, int64_t row, int64_t first, int64_t end, ge_error *err)
@@ -61,10 +69,19 @@ static bool paint(void *data, int64_t row, int64_t first, int64_t end, ge_error 
         GE_TRY(ge_scene_encode_whole(p->raster->scene, &p->crew, (ge_selection){p->shape, 1, NULL},
                                      false, p->vector, err));
     p->encoded = true;
+    const char *values = p->vector + bytes_of(p->raster, p->held.first);
     for (int64_t column = first; column < end; column++)
-        ge_values_unite(&p->raster->job->recipe.coding, pixel_at(p, column, row), p->vector,
-                        (size_t)p->raster->bands);
+        ge_values_unite(&p->raster->job->recipe.coding, pixel_at(p, column, row), values,
+                        (size_t)p->held.count);
     return true;
+}
+
+/* The cells from the first of `range` to its last. */
+static ge_axis axis_over(ge_axis axis, const ge_range *range)
+{
+    axis.first = ge_range_at(range, 0);
+    axis.cells = ge_range_at(range, range->count - 1) + 1 - axis.first;
+    return axis;
 }
 
 static bool paint_square(painter *p, ge_workspace *workspace, ge_error *err)
@@ -72,10 +89,9 @@ static bool paint_square(painter *p, ge_workspace *workspace, ge_error *err)
     const ge_raster *raster = p->raster;
     const ge_coding *coding = &raster->job->recipe.coding;
     const ge_window *w = &p->window;
-    ge_values_blank(coding, p->square, (size_t)(w->x.count * w->y.count * raster->bands));
-    ge_grid part = raster->pixels;
-    part.x = (ge_axis){part.x.origin, part.x.step, w->x.first, w->x.count};
-    part.y = (ge_axis){part.y.origin, part.y.step, w->y.first, w->y.count};
+    ge_values_blank(coding, p->square, (size_t)(w->x.count * w->y.count * p->held.count));
+    const ge_grid part = {.x = axis_over(raster->pixels.x, &w->x),
+                          .y = axis_over(raster->pixels.y, &w->y)};
     ge_shape near;
     GE_TRY(ge_shape_near(&raster->boxes, ge_grid_box(&part), &p->near, &near, err));
     for (size_t i = 0; i < near.n_paths; i++) {
@@ -96,50 +112,77 @@ static bool paint_squares(void *data, int worker, size_t first, size_t end, ge_e
     GE_TRY(workspace);
     painter *p = &all->painters[worker];
     if (!p->square) {
-        *p = (painter){.raster = raster, .crew = {.threads = 1, .isa = raster->crew.isa}};
-        p->square =
-            ge_alloc((size_t)(all->side * all->side + 1), ge_raster_pixel_bytes(raster), err);
+        const int64_t values = all->side * all->side * all->held.count;
+        *p = (painter){
+            .raster = raster, .crew = {.threads = 1, .isa = raster->crew.isa}, .held = all->held};
+        p->square = ge_alloc((size_t)(values + raster->bands), bytes_of(raster, 1), err);
         GE_TRY(p->square);
-        p->vector = p->square + (size_t)(all->side * all->side) * ge_raster_pixel_bytes(raster);
+        p->vector = p->square + bytes_of(raster, values);
     }
     for (int64_t item = (int64_t)first; item < (int64_t)end; item++) {
         const int64_t column = item % all->across * all->side, row = item / all->across * all->side;
-        const int64_t width = GE_MIN(q->x.count - column, all->side),
-                      height = GE_MIN(q->y.count - row, all->side);
-        const int64_t top = ge_grid_flip(&raster->pixels, (int64_t)q->y.start + row);
-        p->window = (ge_window){{(int64_t)q->x.start + column, width, NULL},
-                                {top - height + 1, height, NULL}};
+        p->window = (ge_window){ge_range_part(&all->pixels.x, column, all->side),
+                                ge_range_part(&all->pixels.y, row, all->side)};
         GE_TRY(paint_square(p, workspace, err));
-        for (int64_t j = 0; j < height; j++)
-            ge_raster_deliver(raster, q, pixel_at(p, p->window.x.first, top - j), (size_t)width,
-                              column, row + j, q->x.stride);
+        for (int64_t j = 0; j < p->window.y.count; j++)
+            ge_raster_deliver(raster, q, pixel_at(p, p->window.x.first, p->window.y.first + j),
+                              p->held, (size_t)p->window.x.count, column, q->y.count - 1 - row - j,
+                              q->x.stride);
     }
     return true;
 }
 
-bool ge_map_read(ge_raster *raster, const ge_raster_request *q, ge_error *err)
+/* From the lowest band that is asked for to the highest. */
+static ge_range bands_wanted(const ge_raster_request *q)
 {
-    if (!raster->boxes.index)
-        GE_TRY(index_boxes(raster, err));
+    int low = q->bands[0], high = low;
+    for (int b = 1; b < q->band_count; b++) {
+        low = GE_MIN(low, q->bands[b]);
+        high = GE_MAX(high, q->bands[b]);
+    }
+    return (ge_range){low - 1, high - low + 1, NULL};
+}
+
+static bool paint_window(ge_raster *raster, const ge_raster_request *q, ge_window window,
+                         ge_error *err)
+{
+    const ge_range held = bands_wanted(q);
     const double pixels = (double)q->x.count * (double)q->y.count;
-    const double per_square = GE_MIN((double)SQUARE_BYTES / (double)ge_raster_pixel_bytes(raster),
+    const double per_square = GE_MIN((double)SQUARE_BYTES / (double)bytes_of(raster, held.count),
                                      pixels / (4.0 * raster->crew.threads));
     int64_t side = 1;
     while (4.0 * (double)(side * side) <= per_square)
         side *= 2;
-    painting all = {raster, q, side, (q->x.count + side - 1) / side,
+    painting all = {raster,
+                    q,
+                    window,
+                    held,
+                    side,
+                    (q->x.count + side - 1) / side,
                     ge_alloc((size_t)raster->crew.threads, sizeof(painter), err)};
     GE_TRY(all.painters);
     const double shapes =
         (double)raster->boxes.n_paths * pixels / (double)ge_grid_length(&raster->pixels);
-    const bool ok =
-        ge_crew_run(&raster->crew, (size_t)(all.across * ((q->y.count + side - 1) / side)),
-                    (pixels + 3 * shapes) * raster->bands, paint_squares, &all, err);
+    const bool ok = ge_crew_run(
+        &raster->crew, (size_t)(all.across * ((q->y.count + side - 1) / side)),
+        pixels * (double)held.count + 3 * shapes * raster->bands, paint_squares, &all, err);
     for (int w = 0; w < raster->crew.threads; w++) {
         ge_crew_free(&all.painters[w].crew);
         free(all.painters[w].near.at);
         free(all.painters[w].square);
     }
     free(all.painters);
+    return ok;
+}
+
+bool ge_map_read(ge_raster *raster, const ge_raster_request *q, ge_error *err)
+{
+    ge_arena arena = {0};
+    ge_window window;
+    const bool ok = (raster->boxes.index || index_boxes(raster, err)) &&
+                    ge_slice_range(&q->x, NULL, &arena, &window.x, err) &&
+                    ge_slice_range(&q->y, &raster->pixels, &arena, &window.y, err) &&
+                    paint_window(raster, q, window, err);
+    ge_arena_free(&arena);
     return ok;
 }

@@ -163,40 +163,59 @@ const char *ge_raster_band_name(const ge_raster *raster, int band)
     return CPLSPrintf("%s_%d (%.12g, %.12g)", ge_recipe_name(r).text, band, at.x, at.y);
 }
 
+bool ge_raster_prefers_blocks(const ge_raster *raster, int width, int height)
+{
+    const double bytes = (double)width * height * (double)ge_raster_pixel_bytes(raster);
+    return raster->all_bands_at_once && raster->bands > 1 && bytes <= (double)GDALGetCacheMax64();
+}
+
+bool ge_raster_sample_size(int *width, int *height)
+{
+    enum { SIDE = 512 };
+    GE_TRY((int64_t)*width * *height > (int64_t)SIDE * SIDE);
+    *width = GE_MIN(*width, SIDE);
+    *height = GE_MIN(*height, SIDE);
+    return true;
+}
+
 void ge_raster_deliver(const ge_raster *raster, const ge_raster_request *q, const char *vectors,
-                       size_t count, int64_t column, int64_t row, ptrdiff_t step)
+                       ge_range held, size_t count, int64_t column, int64_t row, ptrdiff_t step)
 {
     /* Few enough vectors at a time that they stay in cache while each band is picked out. */
     enum { AT_A_TIME = 64 };
     const ge_type type = raster->job->recipe.coding.type;
-    const size_t size = ge_type_size(type), length = ge_raster_pixel_bytes(raster);
+    const size_t size = ge_type_size(type), length = (size_t)held.count * size;
     char *to = (char *)q->data + column * q->x.stride + row * q->y.stride;
     bool in_order = labs(q->band_stride) < labs(step);
     for (int b = 1; in_order && b < q->band_count; b++)
         in_order = q->bands[b] == q->bands[0] + b;
     for (size_t i = 0; in_order && i < count; i++)
-        ge_copy_values(vectors + i * length + (size_t)(q->bands[0] - 1) * size, type,
+        ge_copy_values(vectors + i * length + (size_t)(q->bands[0] - 1 - held.first) * size, type,
                        (ptrdiff_t)size, to + (ptrdiff_t)i * step, q->type, q->band_stride,
                        (size_t)q->band_count);
     for (size_t i = 0; !in_order && i < count; i += AT_A_TIME)
         for (int b = 0; b < q->band_count; b++)
-            ge_copy_values(vectors + i * length + (size_t)(q->bands[b] - 1) * size, type,
-                           (ptrdiff_t)length, to + (ptrdiff_t)i * step + b * q->band_stride,
+            ge_copy_values(vectors + i * length + (size_t)(q->bands[b] - 1 - held.first) * size,
+                           type, (ptrdiff_t)length, to + (ptrdiff_t)i * step + b * q->band_stride,
                            q->type, step, GE_MIN(count - i, AT_A_TIME));
 }
 
 static bool read_rows(ge_raster *raster, const ge_raster_request *q, ge_error *err)
 {
-    const ge_selection all = {(size_t)q->y.start, (size_t)q->y.count, NULL};
-    const size_t most = GE_MIN(all.count, (size_t)raster->block_height);
-    char *vectors = ge_alloc(most, ge_raster_pixel_bytes(raster), err);
-    bool ok = vectors != NULL;
-    for (size_t row = 0; ok && row < all.count; row += most) {
-        const ge_selection some = ge_selection_part(all, row, most);
+    const int64_t most = GE_MIN(q->y.count, raster->block_height);
+    char *vectors = ge_alloc((size_t)most, ge_raster_pixel_bytes(raster), err);
+    size_t *samples = vectors ? ge_alloc((size_t)most, sizeof *samples, err) : NULL;
+    bool ok = samples != NULL;
+    for (int64_t row = 0; ok && row < q->y.count; row += most) {
+        const ge_selection some = {0, (size_t)GE_MIN(q->y.count - row, most), samples};
+        for (size_t i = 0; i < some.count; i++)
+            samples[i] = (size_t)ge_slice_at(&q->y, row + (int64_t)i);
         ok = ge_scene_encode_whole(raster->scene, &raster->crew, some, false, vectors, err);
-        if (ok)
-            ge_raster_deliver(raster, q, vectors, some.count, 0, (int64_t)row, q->y.stride);
+        for (int64_t column = 0; ok && column < q->x.count; column++)
+            ge_raster_deliver(raster, q, vectors, (ge_range){0, raster->bands, NULL}, some.count,
+                              column, row, q->y.stride);
     }
+    free(samples);
     free(vectors);
     return ok;
 }

@@ -34,7 +34,15 @@ static inline size_t ge_raster_pixel_bytes(const ge_raster *raster)
 /* The description of a band, counted from 0; valid until the next GDAL call. */
 const char *ge_raster_band_name(const ge_raster *raster, int band);
 
-/* Unless the layout is the grid, the slices' steps must be 1. */
+/* Whether a window of one band is best read through GDAL's block cache. Where one band costs as
+ * much as all, that keeps the others for the reads that follow, if the cache can hold them. */
+bool ge_raster_prefers_blocks(const ge_raster *raster, int width, int height);
+
+/* Reduces a raster's size to that of the sample for its approximate statistics; false if the
+ * raster is small enough as it is. */
+bool ge_raster_sample_size(int *width, int *height);
+
+/* The slices' steps must be positive. */
 typedef struct {
     ge_slice x, y;
     int band_count;
@@ -47,9 +55,10 @@ typedef struct {
 GE_CHECKED bool ge_raster_read(ge_raster *raster, const ge_raster_request *request, ge_error *err);
 
 /* For the layouts that compute whole vectors: delivers `count` of them, which belong to pixels
- * from (column, row) of the request `q` onward, `step` bytes apart in its buffer. */
+ * from (column, row) of the request `q` onward, `step` bytes apart in its buffer. Each vector
+ * has just the bands `held`, counted from 0. */
 void ge_raster_deliver(const ge_raster *raster, const ge_raster_request *q, const char *vectors,
-                       size_t count, int64_t column, int64_t row, ptrdiff_t step);
+                       ge_range held, size_t count, int64_t column, int64_t row, ptrdiff_t step);
 
 GE_CHECKED bool ge_map_read(ge_raster *raster, const ge_raster_request *request, ge_error *err);
 

@@ -38,13 +38,16 @@ typedef struct {
     ptrdiff_t offset, stride;
 } walk;
 
-static bool arrange(const ge_slice *slice, const ge_grid *flip, ge_arena *arena, walk *w,
+static bool is_reversed(const ge_slice *slice, const ge_grid *flip)
+{
+    return (slice->step < 0) != (flip != NULL);
+}
+
+bool ge_slice_range(const ge_slice *slice, const ge_grid *flip, ge_arena *arena, ge_range *range,
                     ge_error *err)
 {
-    const bool reversed = (slice->step < 0) != (flip != NULL);
+    const bool reversed = is_reversed(slice, flip);
     const int64_t last = slice->count - 1;
-    w->offset = reversed ? last * slice->stride : 0;
-    w->stride = reversed ? -slice->stride : slice->stride;
     const bool plain = fabs(slice->step) == 1 || slice->count == 1;
     const int64_t listed = plain ? 1 : slice->count;
     int64_t *picks = ge_arena_alloc(arena, (size_t)listed * sizeof *picks, err);
@@ -53,8 +56,17 @@ static bool arrange(const ge_slice *slice, const ge_grid *flip, ge_arena *arena,
         const int64_t at = ge_slice_at(slice, reversed ? last - i : i);
         picks[i] = flip ? ge_grid_flip(flip, at) : at;
     }
-    w->range = (ge_range){picks[0], slice->count, plain ? NULL : picks};
+    *range = (ge_range){picks[0], slice->count, plain ? NULL : picks};
     return true;
+}
+
+static bool arrange(const ge_slice *slice, const ge_grid *flip, ge_arena *arena, walk *w,
+                    ge_error *err)
+{
+    const bool reversed = is_reversed(slice, flip);
+    w->offset = reversed ? (slice->count - 1) * slice->stride : 0;
+    w->stride = reversed ? -slice->stride : slice->stride;
+    return ge_slice_range(slice, flip, arena, &w->range, err);
 }
 
 /* For a buffer that the kernel cannot fill itself: encodes some rows at a time, then copies them.

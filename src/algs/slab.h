@@ -16,6 +16,10 @@ static inline int64_t ge_slice_at(const ge_slice *slice, int64_t i)
     return (int64_t)floor(slice->start + (double)i * slice->step);
 }
 
+/* The slice's items in rising order; with `flip`, as rows of that grid from the south. */
+GE_CHECKED bool ge_slice_range(const ge_slice *slice, const ge_grid *flip, ge_arena *arena,
+                               ge_range *range, ge_error *err);
+
 typedef struct {
     ge_selection samples;
     ptrdiff_t sample_stride;

@@ -1,5 +1,5 @@
 // The raster view.
-#include "driver/compat.h"
+#include "driver/sampled_band.h"
 
 #include <vector>
 
@@ -9,6 +9,18 @@ namespace
 {
 
 using Raster = Owned<ge_raster, ge_raster_close>;
+
+// The pixels that GDAL's nearest-neighbour resampling would pick.
+ge_slice slice(double first, double size, int count, GSpacing space)
+{
+    const double step = size / count;
+    return {first + step / 2 + 1e-10, step, count, static_cast<ptrdiff_t>(space)};
+}
+
+bool within(const ge_slice &picks, int size)
+{
+    return picks.step > 0 && picks.start >= 0 && ge_slice_at(&picks, picks.count - 1) < size;
+}
 
 struct Read {
     int x, y, width, height;
@@ -22,14 +34,25 @@ struct Read {
     {
         return width != bufferWidth || height != bufferHeight;
     }
-};
 
-// The pixels that GDAL's nearest-neighbour resampling would pick.
-ge_slice slice(int first, int size, int count, GSpacing space)
-{
-    const double step = static_cast<double>(size) / count;
-    return {first + step / 2 + 1e-10, step, count, static_cast<ptrdiff_t>(space)};
-}
+    // A VRT gives a window in fractions of a pixel.
+    bool fractional() const
+    {
+        return resamples() && extra && extra->bFloatingPointWindowValidity;
+    }
+
+    ge_slice columns() const
+    {
+        return fractional() ? slice(extra->dfXOff, extra->dfXSize, bufferWidth, pixelSpace)
+                            : slice(x, width, bufferWidth, pixelSpace);
+    }
+
+    ge_slice rows() const
+    {
+        return fractional() ? slice(extra->dfYOff, extra->dfYSize, bufferHeight, lineSpace)
+                            : slice(y, height, bufferHeight, lineSpace);
+    }
+};
 
 class Dataset final : public GDALDataset
 {
@@ -56,25 +79,20 @@ class Dataset final : public GDALDataset
     }
 
     // Whether a read can go straight to the caller's buffer, computing just the pixels it keeps.
-    bool serves(GDALRWFlag flag, const Read &r) const
+    bool serves(GDALRWFlag flag, const Read &r, int bands) const
     {
-        const bool whole = !r.extra || !r.extra->bFloatingPointWindowValidity ||
-                           (r.extra->dfXOff == r.x && r.extra->dfYOff == r.y &&
-                            r.extra->dfXSize == r.width && r.extra->dfYSize == r.height);
-        const bool nearest = !r.extra || r.extra->eResampleAlg == GRIORA_NearestNeighbour;
-        return flag == GF_Read &&
-               (!r.resamples() || (nearest && whole && !m_view->all_bands_at_once));
+        if (flag != GF_Read)
+            return false;
+        if (!r.resamples())
+            return bands > 1 || !ge_raster_prefers_blocks(m_view.get(), r.width, r.height);
+        return (!r.extra || r.extra->eResampleAlg == GRIORA_NearestNeighbour) &&
+               within(r.columns(), nRasterXSize) && within(r.rows(), nRasterYSize);
     }
 
     CPLErr read(const Read &r, int count, const int *bands, GSpacing bandSpace)
     {
-        const ge_raster_request request = {slice(r.x, r.width, r.bufferWidth, r.pixelSpace),
-                                           slice(r.y, r.height, r.bufferHeight, r.lineSpace),
-                                           count,
-                                           bands,
-                                           static_cast<ptrdiff_t>(bandSpace),
-                                           r.data,
-                                           r.type};
+        const ge_raster_request request = {
+            r.columns(), r.rows(), count, bands, static_cast<ptrdiff_t>(bandSpace), r.data, r.type};
         ge_error err;
         return checked(ge_raster_read(m_view.get(), &request, &err), err) ? CE_None : CE_Failure;
     }
@@ -87,9 +105,7 @@ class Dataset final : public GDALDataset
     {
         const Read r = {x,    y,          width,     height, data, bufferWidth, bufferHeight,
                         type, pixelSpace, lineSpace, extra};
-        // A reader that takes one band at a time is served from blocks, so that each is computed
-        // once.
-        if (serves(flag, r) && (count > 1 || nBands == 1 || !m_view->all_bands_at_once))
+        if (serves(flag, r, count))
             return read(r, count, bands, bandSpace);
         return GDALDataset::IRasterIO(flag, x, y, width, height, data, bufferWidth, bufferHeight,
                                       type, count, bands, pixelSpace, lineSpace, bandSpace, extra);
@@ -99,7 +115,7 @@ class Dataset final : public GDALDataset
     Raster m_view;
 };
 
-class Band final : public GDALRasterBand
+class Band final : public SampledBand
 {
   public:
     Band(Dataset *dataset, int number)
@@ -177,7 +193,7 @@ class Band final : public GDALRasterBand
     {
         const Read r = {x,    y,          width,     height, data, bufferWidth, bufferHeight,
                         type, pixelSpace, lineSpace, extra};
-        if (dataset().serves(flag, r) && !dataset().view().all_bands_at_once)
+        if (dataset().serves(flag, r, 1))
             return dataset().read(r, 1, &nBand, 0);
         return GDALRasterBand::IRasterIO(flag, x, y, width, height, data, bufferWidth, bufferHeight,
                                          type, pixelSpace, lineSpace, extra);

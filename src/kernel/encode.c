@@ -243,6 +243,22 @@ ge_buffer ge_buffer_packed(void *data, ge_type type, const ge_window *window, bo
                     : (ge_buffer){data, sample, row};
 }
 
+/* How many members of `range` are below the whole number `limit`. */
+static int64_t members_below(const ge_range *range, double limit)
+{
+    if (!range->picks)
+        return (int64_t)GE_MAX(0, GE_MIN(limit - (double)range->first, (double)range->count));
+    int64_t low = 0;
+    for (int64_t high = range->count; low < high;) {
+        const int64_t middle = (low + high) / 2;
+        if ((double)range->picks[middle] < limit)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
 /* The part of `range` whose boxes may meet [low, high]; a spare box each side covers rounding. */
 static ge_range boxes_near(const ge_axis *axis, ge_tiling tiling, const ge_range *range, double low,
                            double high)
@@ -250,9 +266,8 @@ static ge_range boxes_near(const ge_axis *axis, ge_tiling tiling, const ge_range
     const double start = ge_axis_at(axis, 0), pitch = (double)tiling.pitch;
     const double first = floor(((low - start) / axis->step - (double)tiling.span) / pitch);
     const double end = floor((high - start) / axis->step / pitch) + 2;
-    const double from = GE_MAX(first, (double)range->first);
-    const double to = GE_MIN(end, (double)(range->first + range->count));
-    return from < to ? (ge_range){(int64_t)from, (int64_t)(to - from), NULL} : (ge_range){0};
+    const int64_t from = members_below(range, first), to = members_below(range, end);
+    return from < to ? ge_range_part(range, from, to - from) : (ge_range){0};
 }
 
 bool ge_touched(ge_workspace *workspace, const ge_shape *shape, bool outline, const ge_grid *grid,

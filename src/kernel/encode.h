@@ -38,7 +38,8 @@ ge_buffer ge_buffer_packed(void *data, ge_type type, const ge_window *window, bo
 /* Is told of the boxes [first, end) of one row, in rising order within each patch. */
 typedef bool ge_touch_fn(void *data, int64_t row, int64_t first, int64_t end, ge_error *err);
 
-/* Reports the boxes of a tiling of `grid`, within `window`, that a shape touches. */
+/* Reports the boxes of a tiling of `grid`, within `window`, that a shape touches. Pick i of a
+ * range is reported as number `first` + i. */
 GE_CHECKED bool ge_touched(ge_workspace *workspace, const ge_shape *shape, bool outline,
                            const ge_grid *grid, ge_tiling tiling, const ge_window *window,
                            ge_touch_fn *report, void *data, ge_error *err);
