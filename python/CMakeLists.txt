@@ -6,6 +6,7 @@ Python_add_library(geoenc_python MODULE WITH_SOABI native/call.c native/decode.c
   native/job.c native/module.c native/paths.c native/shapes.c)
 target_compile_definitions(geoenc_python PRIVATE PY_SSIZE_T_CLEAN)
 target_link_libraries(geoenc_python PRIVATE geoenc ${CMAKE_DL_LIBS})
+geoenc_export_only(geoenc_python "PyInit__native")
 set(package ${CMAKE_CURRENT_BINARY_DIR}/geoenc)
 set_target_properties(geoenc_python PROPERTIES
   OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY ${package})
