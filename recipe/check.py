@@ -11,11 +11,10 @@ import sys
 import tempfile
 from pathlib import Path
 
+import geoenc
 import numpy as np
 import shapely
 from numpy.typing import ArrayLike
-
-import geoenc
 
 PREFIX = Path(sys.prefix)
 
@@ -42,7 +41,9 @@ def tool(name: str, *arguments: str | Path) -> str:
 
 
 def expect(what: str, values: ArrayLike, right: ArrayLike) -> None:
-    np.testing.assert_allclose(values, right, rtol=0, atol=5e-7, err_msg=what)
+    np.testing.assert_allclose(
+        np.asarray(values), np.asarray(right), rtol=0, atol=5e-7, err_msg=what
+    )
     print(f"right: {what}")
 
 
