@@ -21,7 +21,7 @@ ctest = ctest --output-on-failure --no-tests=error --parallel $(shell nproc) --t
 preloaded = $(run) sh -c 'LD_PRELOAD="$$(cc -print-file-name=lib$(variant).so) \
 	$$(cc -print-file-name=libstdc++.so)" exec "$$@"' -
 
-.PHONY: build test demo bench lint sanitize asan tsan test-neon fuzz install clean distclean help
+.PHONY: build test demo bench lint sanitize asan tsan test-neon fuzz install package clean distclean help
 .NOTPARALLEL:
 # VERBOSE=1 shows the commands.
 $(VERBOSE).SILENT:
@@ -45,6 +45,9 @@ bench: build ## timings against shapely and others; BENCH holds arguments
 
 install: build ## into PREFIX; by default the conda environment, or /usr/local
 	$(run) cmake --install $(folder)
+
+package: ## the conda package, checked in a clean environment, in build/channel; needs conda
+	scripts/package
 
 sanitize: asan tsan ## the tests under the address, undefined-behaviour and thread sanitizers
 
