@@ -144,6 +144,29 @@ TEST(a_side_within_a_millionth_of_whole_cells_is_whole_and_any_other_grows)
     EXPECT(ge_cells_over(0, 1) == 1);
 }
 
+static int compare_keys(const void *left, const void *right)
+{
+    const uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
+    return (a > b) - (a < b);
+}
+
+TEST(keys_sort_as_the_c_library_sorts_them_whichever_bits_differ)
+{
+    for (int trial = 0; trial < 200; trial++) {
+        const size_t count = (size_t)random_below(trial % 2 ? 100 : 5000);
+        uint64_t *ours = scratch(count + 1, sizeof *ours),
+                 *theirs = scratch(count + 1, sizeof *ours);
+        const int values = 1 << random_below(20), shift = random_below(45);
+        for (size_t i = 0; i < count; i++) {
+            ours[i] = (uint64_t)random_below(values) << shift;
+            theirs[i] = ours[i] |= (uint64_t)random_below(3);
+        }
+        ge_sort_keys(ours, count);
+        qsort(theirs, count, sizeof *theirs, compare_keys);
+        EXPECT(memcmp(ours, theirs, count * sizeof *ours) == 0);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -152,6 +175,7 @@ int main(void)
         CASE(orientation_sees_the_smallest_step_away_from_zero),
         CASE(every_segment_of_a_small_lattice_is_clipped_exactly),
         CASE(each_touched_box_of_an_abutting_overlapping_or_gapped_tiling_is_reported_once),
-        CASE(a_side_within_a_millionth_of_whole_cells_is_whole_and_any_other_grows)};
+        CASE(a_side_within_a_millionth_of_whole_cells_is_whole_and_any_other_grows),
+        CASE(keys_sort_as_the_c_library_sorts_them_whichever_bits_differ)};
     return RUN(tests);
 }

@@ -1,10 +1,14 @@
 #include "kernel/base.h"
 
+#include "kernel/simd.h"
+
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+
+enum { SMALL_PAGE = 4096, HUGE_PAGE = 2 << 20, LARGE = 2 * HUGE_PAGE };
 
 /* A message cut to fit must still be UTF-8, so an unfinished last character goes too. */
 static void trim_cut_character(ge_error *err)
@@ -49,18 +53,24 @@ void *ge_alloc(size_t count, size_t size, ge_error *err)
     return memory ? memory : out_of_memory(count, size, err);
 }
 
-void *ge_alloc_large(size_t bytes, ge_error *err)
+static void *on_huge_pages(void *memory, size_t bytes)
 {
-    const size_t huge_page = (size_t)2 << 20;
-    const bool huge = bytes >= 2 * huge_page;
-    void *memory = NULL;
-    if (posix_memalign(&memory, huge ? huge_page : 64, GE_MAX(bytes, 1)) != 0)
-        return out_of_memory(1, bytes, err);
 #ifdef MADV_HUGEPAGE
-    if (huge)
-        madvise(memory, bytes, MADV_HUGEPAGE);
+    const size_t before = (uintptr_t)memory % SMALL_PAGE;
+    if (bytes >= LARGE)
+        madvise((char *)memory - before, before + bytes, MADV_HUGEPAGE);
 #endif
     return memory;
+}
+
+void *ge_alloc_large(size_t bytes, ge_error *err)
+{
+    void *memory = NULL;
+    if (bytes < LARGE)
+        memory = malloc(GE_MAX(bytes, 1));
+    else if (posix_memalign(&memory, HUGE_PAGE, bytes) != 0)
+        memory = NULL;
+    return memory ? on_huge_pages(memory, bytes) : out_of_memory(1, bytes, err);
 }
 
 bool ge_grow(void *address_of_at, size_t *capacity, size_t wanted, size_t size, ge_error *err)
@@ -73,6 +83,7 @@ bool ge_grow(void *address_of_at, size_t *capacity, size_t wanted, size_t size, 
         out_of_memory(count, size, err);
         return false;
     }
+    on_huge_pages(at, count * size);
     memcpy(address_of_at, (void *)&at, sizeof at);
     *capacity = count;
     return true;
@@ -87,11 +98,11 @@ void *ge_arena_alloc(ge_arena *arena, size_t bytes, ge_error *err)
 {
     bytes = (bytes + 7) & ~(size_t)7;
     if (!arena->newest || bytes > arena->size - arena->used) {
-        const size_t usual = GE_MIN(2 * arena->size + 512, (size_t)1 << 20);
+        const size_t usual = GE_MIN(2 * arena->size + 512, LARGE - sizeof *arena->newest);
         const size_t size = GE_MAX(bytes, usual);
-        struct ge_arena_block *block = malloc(sizeof *block + size);
+        struct ge_arena_block *block = ge_alloc_large(sizeof *block + size, err);
         if (!block)
-            return out_of_memory(1, size, err);
+            return NULL;
         block->older = arena->newest;
         *arena = (ge_arena){block, 0, size};
     }
@@ -129,14 +140,14 @@ void ge_arena_free(ge_arena *arena)
 
 ge_box ge_box_of(const ge_xy *xy, size_t count)
 {
-    /* Two halves at once, as each minimum has to wait for the one before. */
-    ge_box front = ge_box_empty(), back = front;
+    /* Both ends at once, as each minimum has to wait for the one before. */
+    vd2 low = {INFINITY, INFINITY}, high = -low;
     for (size_t i = 0; 2 * i < count; i++) {
-        const ge_xy a = xy[i], b = xy[count - 1 - i];
-        front = ge_box_join(front, (ge_box){a.x, a.y, a.x, a.y});
-        back = ge_box_join(back, (ge_box){b.x, b.y, b.x, b.y});
+        const vd2 a = {xy[i].x, xy[i].y}, b = {xy[count - 1 - i].x, xy[count - 1 - i].y};
+        low = vd2_min(low, vd2_min(a, b));
+        high = vd2_max(high, vd2_max(a, b));
     }
-    return ge_box_join(front, back);
+    return (ge_box){low[0], low[1], high[0], high[1]};
 }
 
 static uint32_t spread_bits(uint32_t v)
@@ -156,14 +167,37 @@ uint32_t ge_locality_key(ge_box bounds, ge_xy point)
            spread_bits((uint32_t)((point.y - bounds.ymin) / side * 65535)) << 1;
 }
 
-static int compare_keys(const void *left, const void *right)
-{
-    const uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
-    return (a > b) - (a < b);
-}
-
+/* By bytes from the highest that differs, in place: several times quicker than qsort. */
 void ge_sort_keys(uint64_t *keys, size_t count)
 {
-    if (count > 1)
-        qsort(keys, count, sizeof *keys, compare_keys);
+    enum { FEW = 48 };
+    for (size_t i = 1; count <= FEW && i < count; i++) {
+        const uint64_t key = keys[i];
+        size_t to = i;
+        for (; to > 0 && keys[to - 1] > key; to--)
+            keys[to] = keys[to - 1];
+        keys[to] = key;
+    }
+    uint64_t differing = 0;
+    for (size_t i = 1; count > FEW && i < count; i++)
+        differing |= keys[i] ^ keys[0];
+    if (differing == 0)
+        return;
+    const int shift = GE_MAX(56 - __builtin_clzll(differing), 0);
+    size_t next[256], end[256] = {0};
+    for (size_t i = 0; i < count; i++)
+        end[keys[i] >> shift & 255]++;
+    for (size_t digit = 0, start = 0; digit < 256; digit++) {
+        next[digit] = start;
+        start = end[digit] += start;
+    }
+    for (size_t digit = 0, start = 0; digit < 256; start = end[digit++]) {
+        while (next[digit] < end[digit]) {
+            const size_t at = next[digit], home = next[keys[at] >> shift & 255]++;
+            const uint64_t key = keys[at];
+            keys[at] = keys[home];
+            keys[home] = key;
+        }
+        ge_sort_keys(keys + start, end[digit] - start);
+    }
 }

@@ -6,31 +6,33 @@
 enum { SORT_FROM = 32 };
 #define NOWHERE (100 * GE_MAX_COORDINATE)
 
-typedef struct {
-    uint64_t part_key; /* where the point, line or polygon lies, then its number */
-    uint32_t path_key;
-    uint32_t path;
-} place;
-
-static int compare_places(const void *left, const void *right)
+/* Sorts `count` keys, each the number of a path, by where those paths start. */
+static void sort_by_place(const ge_shape *shape, uint64_t *keys, size_t count)
 {
-    const place *a = left, *b = right;
-    if (a->part_key != b->part_key)
-        return a->part_key < b->part_key ? -1 : 1;
-    return (a->path_key > b->path_key) - (a->path_key < b->path_key);
+    if (shape->n_paths < SORT_FROM || count < 2)
+        return;
+    for (size_t i = 0; i < count; i++)
+        keys[i] |= (uint64_t)ge_locality_key(shape->box, shape->paths[keys[i]].xy[0]) << 32;
+    ge_sort_keys(keys, count);
 }
 
-/* Brings neighbouring paths together, and keeps the rings of each polygon adjacent. */
-static void order_paths(const ge_shape *shape, place *order)
+/* Brings neighbouring paths together, and keeps the rings of each polygon adjacent. The low half of
+ * each key is the number of a path. */
+static void order_paths(const ge_shape *shape, uint64_t *order)
 {
-    for (size_t p = 0; p < shape->n_paths;) {
-        const uint64_t key = (uint64_t)ge_locality_key(shape->box, shape->paths[p].xy[0]) << 32 | p;
-        for (size_t end = ge_part_end(shape->paths, shape->n_paths, p); p < end; p++)
-            order[p] =
-                (place){key, ge_locality_key(shape->box, shape->paths[p].xy[0]), (uint32_t)p};
+    size_t parts = 0;
+    for (size_t p = 0; p < shape->n_paths; p = ge_part_end(shape->paths, shape->n_paths, p))
+        order[parts++] = p;
+    sort_by_place(shape, order, parts);
+    /* From the back, so that no part's rings overwrite a part still to come. */
+    for (size_t at = shape->n_paths; parts > 0;) {
+        const size_t first = (uint32_t)order[--parts];
+        const size_t count = ge_part_end(shape->paths, shape->n_paths, first) - first;
+        at -= count;
+        for (size_t i = 0; i < count; i++)
+            order[at + i] = first + i;
+        sort_by_place(shape, order + at, count);
     }
-    if (shape->n_paths >= SORT_FROM)
-        qsort(order, shape->n_paths, sizeof *order, compare_places);
 }
 
 static bool allocate_level(ge_level *level, size_t count, ge_arena *arena, ge_error *err)
@@ -47,12 +49,12 @@ static bool repeats_point(const ge_path *path, const ge_path *previous)
 }
 
 /* Returns how many runs there are. */
-static size_t cut_runs(const ge_shape *shape, const place *order, ge_path *runs,
+static size_t cut_runs(const ge_shape *shape, const uint64_t *order, ge_path *runs,
                        ge_index_node *nodes)
 {
     size_t n = 0;
     for (size_t p = 0; p < shape->n_paths; p++) {
-        const ge_path *path = &shape->paths[order[p].path];
+        const ge_path *path = &shape->paths[(uint32_t)order[p]];
         const size_t segments =
             n > 0 && repeats_point(path, &runs[n - 1]) ? 0 : ge_path_segments(path);
         for (size_t s = 0; s < segments; s += GE_RUN_SEGMENTS, n++) {
@@ -99,7 +101,7 @@ const ge_index *ge_index_build(const ge_shape *shape, ge_arena *arena, ge_error 
     ge_path *runs = ge_arena_alloc(arena, count * sizeof *runs, err);
     if (!index || !runs || !allocate_level(&index->levels[0], count, arena, err))
         return NULL;
-    place *order = ge_alloc(shape->n_paths, sizeof *order, err);
+    uint64_t *order = ge_alloc(shape->n_paths, sizeof *order, err);
     if (!order)
         return NULL;
     order_paths(shape, order);

@@ -1,5 +1,6 @@
 /* The few vector operations that GCC's and Clang's vector extensions lack. A source that includes
- * this header is compiled once for each instruction set, with GE_ISA naming it. */
+ * this header for more than vd2 is compiled once for each instruction set, with GE_ISA naming it.
+ */
 #ifndef GE_SIMD_H
 #define GE_SIMD_H
 
@@ -32,6 +33,8 @@ typedef double vd __attribute__((vector_size(8 * LANES)));
 typedef float vf __attribute__((vector_size(8 * LANES)));
 typedef uint64_t vd_bits __attribute__((vector_size(8 * LANES)));
 typedef uint32_t vf_bits __attribute__((vector_size(8 * LANES)));
+/* An x and a y, which every instruction set can hold. */
+typedef double vd2 __attribute__((vector_size(16)));
 
 #ifdef X86
 #include <immintrin.h>
@@ -44,6 +47,8 @@ typedef uint32_t vf_bits __attribute__((vector_size(8 * LANES)));
 #define vf_sqrt X86(sqrt_ps)
 #define vd_load X86(loadu_pd)
 #define vd_store X86(storeu_pd)
+#define vd2_min _mm_min_pd
+#define vd2_max _mm_max_pd
 #else
 #include <arm_neon.h>
 #define vd_set vdupq_n_f64
@@ -55,6 +60,8 @@ typedef uint32_t vf_bits __attribute__((vector_size(8 * LANES)));
 #define vf_sqrt vsqrtq_f32
 #define vd_load vld1q_f64
 #define vd_store vst1q_f64
+#define vd2_min vminq_f64
+#define vd2_max vmaxq_f64
 #endif
 
 /* a * b + c, and c - a * b. Fusing is spelled out, and the compiler's own is off, so that a value

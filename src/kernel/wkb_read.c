@@ -73,6 +73,12 @@ static bool read_vertices(reader *r, const header *h, uint32_t count)
 {
     GE_TRY(need(r, (uint64_t)count * 8 * (2U + h->has_z + h->has_m)));
     GE_TRY(ge_draft_reserve(r->draft, count, r->err));
+    if (count > 0 && !h->swapped && !h->has_z && !h->has_m && !ge_draft_has_zm(r->draft)) {
+        memcpy(r->draft->xy.at + r->draft->xy.n, r->at, count * sizeof(ge_xy));
+        r->draft->xy.n += count;
+        r->at += count * sizeof(ge_xy);
+        return true;
+    }
     for (uint32_t i = 0; i < count; i++) {
         ge_xy xy;
         ge_xy zm = {0, 0};
