@@ -1,5 +1,8 @@
 #include "algs/densify.h"
 
+#include "algs/report.h"
+#include "kernel/crew.h"
+
 #include <stdlib.h>
 
 /* After this many halvings an edge is a point, and what is left between its ends is a jump. */
@@ -222,6 +225,48 @@ static uint32_t distinct_vertices(const ge_path *path)
     return ge_path_encloses(path) ? ge_path_segments(path) : path->count;
 }
 
+/* A copy of a transformation takes up to a millisecond to make and to warm up. */
+enum { VERTICES_PER_STEP = 2048, VERTICES_PER_COPY = 16384, MAX_COPIES = 16 };
+
+typedef struct {
+    OGRCoordinateTransformationH copies[MAX_COPIES];
+    ge_densify_memory *memory;
+    size_t count;
+} sharing;
+
+static bool transform_steps(void *data, int worker, size_t first, size_t end, ge_error *err)
+{
+    (void)err;
+    const sharing *s = data;
+    ge_trap trap;
+    if (worker > 0)
+        ge_trap_begin(&trap);
+    for (size_t i = first * VERTICES_PER_STEP; i < end * VERTICES_PER_STEP; i += VERTICES_PER_STEP)
+        OCTTransformEx(s->copies[worker], (int)GE_MIN(s->count - i, VERTICES_PER_STEP),
+                       s->memory->x.at + i, s->memory->y.at + i, NULL, s->memory->ok.at + i);
+    if (worker > 0)
+        ge_trap_drop(&trap);
+    return true;
+}
+
+static bool transform_all(const ge_transform *t, ge_densify_memory *m, size_t count, ge_error *err)
+{
+    sharing s = {{t->forward}, m, count};
+    const size_t steps = (count + VERTICES_PER_STEP - 1) / VERTICES_PER_STEP;
+    const int wanted =
+        (int)GE_MIN(count / VERTICES_PER_COPY, (size_t)GE_MIN(t->threads, MAX_COPIES));
+    if (wanted < 2)
+        return transform_steps(&s, 0, 0, steps, err);
+    ge_crew crew = {.threads = 1};
+    while (crew.threads < wanted && (s.copies[crew.threads] = OCTClone(t->forward)))
+        crew.threads++;
+    const bool ok = ge_crew_run(&crew, steps, 100.0 * (double)count, transform_steps, &s, err);
+    while (--crew.threads > 0)
+        OCTDestroyCoordinateTransformation(s.copies[crew.threads]);
+    ge_crew_free(&crew);
+    return ok;
+}
+
 static ge_densify_result transform_vertices(pass *p, const ge_draft *from, ge_densify_memory *m)
 {
     const ge_transform *t = p->t;
@@ -236,9 +281,8 @@ static ge_densify_result transform_vertices(pass *p, const ge_draft *from, ge_de
             m->y.at[n] = within_poles(t, from->xy.at[start + i].y);
             m->ok.at[n] = 1;
         }
-    for (size_t i = 0; t->forward && i < n; i += INT32_MAX)
-        OCTTransformEx(t->forward, (int)GE_MIN(n - i, INT32_MAX), m->x.at + i, m->y.at + i, NULL,
-                       m->ok.at + i);
+    if (t->forward && !transform_all(t, m, n, p->err))
+        return GE_DENSIFY_FAILED;
     ge_box box = ge_box_empty();
     for (size_t i = 0; i < n; i++) {
         const ge_xy image = {m->x.at[i] = wrap(t, m->x.at[i]), m->y.at[i]};

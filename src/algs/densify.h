@@ -17,6 +17,7 @@ typedef enum {
 typedef struct {
     OGRCoordinateTransformationH forward; /* NULL changes nothing but the wrapping */
     OGRCoordinateTransformationH inverse; /* if set, an image counts only if it leads back */
+    int threads;                          /* how many may share one large shape; 0 is 1 */
     ge_gaps gaps;
     double source_degree;            /* a degree in source units, or 0 if they are no angles */
     double source_radian;            /* the source length that is one radian of the earth */

@@ -57,6 +57,7 @@ static bool walk_features(void *data, int worker, size_t first, size_t end, ge_e
     GE_TRY(hand);
     hand->batch = w->batch;
     hand->projection = w->projection;
+    hand->projector.threads = w->placer->crew.threads;
     ge_trap trap;
     if (w->projection->active)
         ge_trap_begin(&trap);

@@ -53,6 +53,7 @@ static ge_transform own_transform(ge_projector *projector, const ge_projection *
     ge_transform transform = p->transform;
     transform.forward = projector->forward;
     transform.inverse = checked ? projector->inverse : NULL;
+    transform.threads = projector->threads;
     return transform;
 }
 
@@ -212,6 +213,7 @@ static bool project_by_lonlat(ge_projector *projector, const ge_projection *p, g
         projector->legs = ge_alloc(2, sizeof *projector->legs, err);
     GE_TRY(projector->legs);
     ge_projector *first = &projector->legs[0], *second = &projector->legs[1];
+    first->threads = second->threads = projector->threads;
     bool done = false;
     GE_TRY(take_up(first, p->to_lonlat, err) &&
            attempt(first, p->to_lonlat, source, NULL, false, &done, err));

@@ -12,6 +12,7 @@ bool ge_projection_splits(const ge_projection *projection, ge_box box);
 
 /* One worker's state; all zeros to start with. */
 typedef struct ge_projector {
+    int threads; /* may be set, to share a large shape */
     const ge_projection *of;
     OGRCoordinateTransformationH forward, inverse;
     ge_densify_memory memory;
