@@ -105,6 +105,8 @@ void ge_job_release(ge_job *job)
 {
     if (!job || __atomic_sub_fetch(&job->references, 1, __ATOMIC_ACQ_REL) > 0)
         return;
+    if (job->computed > 0)
+        CPLDebug("GeoEnc", "computed %.0f values", (double)job->computed);
     for (int l = 0; job->layers && l < job->source.layer_count; l++) {
         ge_scene_free(job->layers[l].rows);
         ge_projection_free(&job->layers[l].projection);

@@ -41,6 +41,7 @@ typedef struct ge_job {
     struct ge_decoding *decoding; /* with decode=yes, instead of `layers` */
     int threads;
     const ge_isa *isa;
+    uint64_t computed; /* values so far, for the debug message on release */
 } ge_job;
 
 /* Takes the options. It reads the source only for defaults that depend on it, and encodes nothing.

@@ -1,5 +1,5 @@
 /* The map layout: each pixel holds the union of the features that touch it. Workers take squares
- * of pixels small enough to stay in cache, and encode a feature once for all its pixels there. */
+ * of pixels small enough to stay in cache, and paint on each the features near it. */
 #include "algs/raster.h"
 
 #include <stdlib.h>
@@ -26,7 +26,8 @@ static bool index_boxes(ge_raster *raster, ge_error *err)
     }
     boxes.paths = paths;
     boxes.index = ge_index_build(&boxes, &scene->arena, err);
-    GE_TRY(boxes.index);
+    GE_TRY(boxes.index &&
+           (raster->memo = ge_memo_new(scene, (size_t)GDALGetCacheMax64() / 4, err)));
     raster->boxes = boxes;
     return true;
 }
@@ -65,9 +66,7 @@ static char *pixel_at(const painter *p, int64_t column, int64_t row)
 static bool paint(void *data, int64_t row, int64_t first, int64_t end, ge_error *err)
 {
     painter *p = data;
-    if (!p->encoded)
-        GE_TRY(ge_scene_encode_whole(p->raster->scene, &p->crew, (ge_selection){p->shape, 1, NULL},
-                                     false, p->vector, err));
+    GE_TRY(p->encoded || ge_memo_get(p->raster->memo, &p->crew, p->shape, p->vector, err));
     p->encoded = true;
     const char *values = p->vector + bytes_of(p->raster, p->held.first);
     for (int64_t column = first; column < end; column++)
@@ -132,21 +131,10 @@ static bool paint_squares(void *data, int worker, size_t first, size_t end, ge_e
     return true;
 }
 
-/* From the lowest band that is asked for to the highest. */
-static ge_range bands_wanted(const ge_raster_request *q)
-{
-    int low = q->bands[0], high = low;
-    for (int b = 1; b < q->band_count; b++) {
-        low = GE_MIN(low, q->bands[b]);
-        high = GE_MAX(high, q->bands[b]);
-    }
-    return (ge_range){low - 1, high - low + 1, NULL};
-}
-
 static bool paint_window(ge_raster *raster, const ge_raster_request *q, ge_window window,
                          ge_error *err)
 {
-    const ge_range held = bands_wanted(q);
+    const ge_range held = ge_raster_bands_wanted(q);
     const double pixels = (double)q->x.count * (double)q->y.count;
     const double per_square = GE_MIN((double)SQUARE_BYTES / (double)bytes_of(raster, held.count),
                                      pixels / (4.0 * raster->crew.threads));

@@ -147,6 +147,7 @@ void ge_raster_close(ge_raster *raster)
 {
     if (!raster)
         return;
+    ge_memo_free(raster->memo);
     ge_scene_free(raster->scene);
     ge_crew_free(&raster->crew);
     CSLDestroy(raster->subdatasets);
@@ -169,6 +170,16 @@ bool ge_raster_prefers_blocks(const ge_raster *raster, int width, int height)
     return raster->all_bands_at_once && raster->bands > 1 && bytes <= (double)GDALGetCacheMax64();
 }
 
+/* A reader that stays on one band of a raster too large for the cache would push the other bands'
+ * blocks out before it came to them. */
+bool ge_raster_shares_block(ge_raster *raster, int band)
+{
+    const bool stays = band == raster->last_band;
+    raster->last_band = band;
+    return ge_raster_prefers_blocks(raster, stays ? raster->width : raster->block_width,
+                                    stays ? raster->height : raster->block_height);
+}
+
 bool ge_raster_sample_size(int *width, int *height)
 {
     enum { SIDE = 512 };
@@ -176,6 +187,16 @@ bool ge_raster_sample_size(int *width, int *height)
     *width = GE_MIN(*width, SIDE);
     *height = GE_MIN(*height, SIDE);
     return true;
+}
+
+ge_range ge_raster_bands_wanted(const ge_raster_request *q)
+{
+    int low = q->bands[0], high = low;
+    for (int b = 1; b < q->band_count; b++) {
+        low = GE_MIN(low, q->bands[b]);
+        high = GE_MAX(high, q->bands[b]);
+    }
+    return (ge_range){low - 1, high - low + 1, NULL};
 }
 
 void ge_raster_deliver(const ge_raster *raster, const ge_raster_request *q, const char *vectors,
@@ -200,20 +221,36 @@ void ge_raster_deliver(const ge_raster *raster, const ge_raster_request *q, cons
                            q->type, step, GE_MIN(count - i, AT_A_TIME));
 }
 
+/* The least window of the grid whose points are adjacent bands, and include those of `bands`. */
+static ge_window window_over(const ge_grid *grid, ge_range bands)
+{
+    ge_window window = ge_grid_whole(grid);
+    const int64_t columns = window.x.count, row = bands.first / columns;
+    window.y = (ge_range){row, (bands.first + bands.count - 1) / columns + 1 - row, NULL};
+    if (window.y.count == 1 && !grid->points)
+        window.x = (ge_range){bands.first % columns, bands.count, NULL};
+    return window;
+}
+
 static bool read_rows(ge_raster *raster, const ge_raster_request *q, ge_error *err)
 {
+    const ge_recipe *r = &raster->job->recipe;
+    const ge_grid grid = ge_recipe_sample_grid(r);
+    const ge_window window = window_over(&grid, ge_raster_bands_wanted(q));
+    const ge_range held = {window.y.first * ge_grid_columns(&grid) + window.x.first,
+                           window.x.count * window.y.count, NULL};
     const int64_t most = GE_MIN(q->y.count, raster->block_height);
-    char *vectors = ge_alloc((size_t)most, ge_raster_pixel_bytes(raster), err);
+    char *vectors = ge_alloc_large((size_t)(most * held.count) * ge_type_size(r->coding.type), err);
     size_t *samples = vectors ? ge_alloc((size_t)most, sizeof *samples, err) : NULL;
     bool ok = samples != NULL;
     for (int64_t row = 0; ok && row < q->y.count; row += most) {
         const ge_selection some = {0, (size_t)GE_MIN(q->y.count - row, most), samples};
         for (size_t i = 0; i < some.count; i++)
             samples[i] = (size_t)ge_slice_at(&q->y, row + (int64_t)i);
-        ok = ge_scene_encode_whole(raster->scene, &raster->crew, some, false, vectors, err);
+        ok = ge_scene_encode(raster->scene, &raster->crew, some, &window,
+                             ge_buffer_packed(vectors, r->coding.type, &window, false), err);
         for (int64_t column = 0; ok && column < q->x.count; column++)
-            ge_raster_deliver(raster, q, vectors, (ge_range){0, raster->bands, NULL}, some.count,
-                              column, row, q->y.stride);
+            ge_raster_deliver(raster, q, vectors, held, some.count, column, row, q->y.stride);
     }
     free(samples);
     free(vectors);

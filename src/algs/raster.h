@@ -2,6 +2,7 @@
 #ifndef GE_RASTER_H
 #define GE_RASTER_H
 
+#include "algs/memo.h"
 #include "algs/slab.h"
 
 typedef struct {
@@ -18,6 +19,8 @@ typedef struct {
     ge_grid pixels; /* of the map layout */
     ge_shape
         boxes; /* the map's index: line i is the diagonal of a shape's box, `polygon` its number */
+    ge_memo *memo;   /* the map's vectors that later reads may need */
+    int last_band;   /* of the latest block read */
     ge_scene *scene; /* loaded by the first read, and kept */
     ge_crew crew;
 } ge_raster;
@@ -38,6 +41,9 @@ const char *ge_raster_band_name(const ge_raster *raster, int band);
  * much as all, that keeps the others for the reads that follow, if the cache can hold them. */
 bool ge_raster_prefers_blocks(const ge_raster *raster, int width, int height);
 
+/* Call it for each block that is read: whether to cache that block of all the other bands too. */
+bool ge_raster_shares_block(ge_raster *raster, int band);
+
 /* Reduces a raster's size to that of the sample for its approximate statistics; false if the
  * raster is small enough as it is. */
 bool ge_raster_sample_size(int *width, int *height);
@@ -53,6 +59,9 @@ typedef struct {
 } ge_raster_request;
 
 GE_CHECKED bool ge_raster_read(ge_raster *raster, const ge_raster_request *request, ge_error *err);
+
+/* From the lowest band that is asked for to the highest, counted from 0. */
+ge_range ge_raster_bands_wanted(const ge_raster_request *q);
 
 /* For the layouts that compute whole vectors: delivers `count` of them, which belong to pixels
  * from (column, row) of the request `q` onward, `step` bytes apart in its buffer. Each vector

@@ -64,6 +64,9 @@ bool ge_scene_encode(const ge_scene *scene, ge_crew *crew, ge_selection selectio
                                 .data = &c,
                                 .window = *window,
                                 .out = out};
+    __atomic_fetch_add(&scene->job->computed,
+                       selection.count * (uint64_t)(window->x.count * window->y.count),
+                       __ATOMIC_RELAXED);
     return ge_encode(crew, &request, err);
 }
 

@@ -59,7 +59,7 @@ class Dataset final : public GDALDataset
   public:
     explicit Dataset(Raster view);
 
-    const ge_raster &view() const
+    ge_raster &view() const
     {
         return *m_view;
     }
@@ -162,7 +162,7 @@ class Band final : public SampledBand
         r.bufferWidth = r.width;
         r.bufferHeight = r.height;
         memset(data, 0, bytes);
-        if (!dataset().view().all_bands_at_once)
+        if (!ge_raster_shares_block(&dataset().view(), nBand))
             return dataset().read(r, 1, &nBand, 0);
 
         std::vector<int> bands(static_cast<size_t>(poDS->GetRasterCount()));
