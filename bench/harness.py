@@ -11,13 +11,17 @@ from typing import Any, TypeVar
 
 import geopandas
 import numpy as np
+import pyarrow.parquet as pq
 import shapely
 from numpy.typing import NDArray
+from osgeo import gdal
 
+gdal.UseExceptions()
 T = TypeVar("T")
 Array = NDArray[Any]
 UTM = "EPSG:32632"
 MPP_BOUND = 5e-7
+ENCODE = ("gdal", "geoenc", "encode", "-q")
 
 
 @dataclass
@@ -34,13 +38,7 @@ class Ratio:
         ratio = self.theirs / self.ours
         verdict = "" if self.target is None else judge(f"{self.target:g}x", ratio >= self.target)
         theirs = f"{self.peer}: {duration(self.theirs)}"
-        return [
-            self.job,
-            duration(self.ours),
-            theirs,
-            f"{ratio:.{3 if ratio < 1000 else 4}g}x",
-            verdict,
-        ]
+        return [self.job, duration(self.ours), theirs, times_as(ratio), verdict]
 
 
 @dataclass
@@ -58,7 +56,54 @@ class Memory:
         return [self.job, f"{self.peak:.0f} MB", "", "", verdict]
 
 
-Results = Iterator[Ratio | Memory]
+@dataclass
+class Overhead:
+    """Seconds for a tiny job, and for the like of it without GeoEnc."""
+
+    job: str
+    ours: float
+    theirs: float
+    limit: float
+
+    def cells(self) -> list[str]:
+        added = self.ours - self.theirs
+        verdict = judge(f"+{duration(self.limit)}", added < self.limit)
+        theirs = f"GDAL alone: {duration(self.theirs)}"
+        return [self.job, duration(self.ours), theirs, f"{added * 1e3:+.1f} ms", verdict]
+
+
+@dataclass
+class Cell:
+    """Seconds for one job of the matrix: through each interface, the peer's, and the floors."""
+
+    job: str
+    ours: dict[str, float]
+    peer: str
+    theirs: float
+    floor: float
+    kernel: float | None = None
+    target: float | None = None
+
+    def distance(self) -> float:
+        return min(self.ours.values()) / max(self.floor, self.kernel or 0)
+
+    def columns(self) -> dict[str, str]:
+        slowest = max(self.ours.values())
+        times = {name: duration(seconds) for name, seconds in self.ours.items()}
+        if self.target:
+            times = {"Through": next(iter(times)), "GeoEnc": duration(slowest)}
+        found = {"Job": self.job, **times, "Peer": f"{self.peer}: {duration(self.theirs)}"}
+        found |= {"Lead": times_as(self.theirs / slowest), "Floor": duration(self.floor)}
+        if self.target:
+            found["Kernel"] = duration(self.kernel) if self.kernel else ""
+        missed = self.target and self.distance() > self.target
+        return found | {
+            "Distance": ("**{}**" if missed else "{}").format(times_as(self.distance()))
+        }
+
+
+Result = Ratio | Memory | Overhead | Cell
+Results = Iterator[Result]
 CASES: dict[str, Callable[[Path], Results]] = {}
 
 
@@ -70,6 +115,21 @@ def case(function: Callable[[Path], Results]) -> Callable[[Path], Results]:
 
 def judge(target: str, met: bool) -> str:
     return f"{target}: {'met' if met else '**missed**'}"
+
+
+def times_as(ratio: float) -> str:
+    return f"{ratio:.3g}x" if ratio < 999 else f"{ratio:,.0f}x"
+
+
+def spell(value: object) -> str:
+    return ",".join(map(str, value)) if isinstance(value, tuple) else str(value)
+
+
+def describe(options: dict[str, Any]) -> str:
+    """What sets a job of the matrix apart."""
+    parts = [options.get("encoding", "mpp"), "{}x{}".format(*options.get("size", (16, 16)))]
+    parts += [f"{key}={options[key]}" for key in ("frame", "layout", "by") if key in options]
+    return ", ".join(parts)
 
 
 def duration(seconds: float) -> str:
@@ -88,11 +148,13 @@ def best_of(function: Callable[[], T], runs: int = 5, budget: float = 6) -> tupl
             return min(times), result
 
 
-def command(words: Iterable[object], output: Path, runs: int = 5) -> tuple[float, float]:
+def command(
+    words: Iterable[object], output: Path, runs: int = 5, budget: float = 20
+) -> tuple[float, float]:
     """Least seconds and greatest peak megabytes of a whole process that writes `output` anew."""
     times: list[float] = []
     peak = 0.0
-    while len(times) < runs and sum(times) < 20:
+    while len(times) < runs and sum(times) < budget:
         subprocess.run(["rm", "-rf", output], check=True)
         # A process started from this one would count this one's memory as its own first peak.
         line = subprocess.run(
@@ -125,9 +187,17 @@ def grid_points(extent: Iterable[float], nx: int, ny: int) -> Array:
     return np.asarray(shapely.points(np.tile(x, ny), np.repeat(y, nx)))
 
 
+def parquet_values(path: Path) -> Array:
+    names = {"mpp", "div", "distance", "signed_distance"} & set(pq.read_schema(path).names)
+    column = pq.read_table(path, columns=list(names))[0].combine_chunks()
+    return np.asarray(column.flatten()).reshape(len(column), -1)
+
+
 def require_close(ours: Array, expected: Array, bound: float = MPP_BOUND) -> None:
     if ours.shape != expected.shape:
         sys.exit(f"wrong shape: {ours.shape}, where {expected.shape} is right")
+    if np.array_equal(ours, expected):
+        return
     error = np.abs(ours.astype(np.float64) - expected).max()
     if not error <= bound:
         sys.exit(f"wrong values: off by {error}, and the bound is {bound}")

@@ -9,6 +9,7 @@ import pyarrow.parquet as pq
 import shapely
 import zarr
 from harness import (
+    ENCODE,
     UTM,
     Array,
     Memory,
@@ -17,31 +18,19 @@ from harness import (
     case,
     command,
     data,
+    parquet_values,
     require_close,
 )
+from inputs import buildings
 from osgeo import gdal
 
-gdal.UseExceptions()
 PEER = (sys.executable, Path(__file__).with_name("peers.py"))
-ENCODE = ("gdal", "geoenc", "encode", "-q")
 LAYERS = "buildings,roads,landuse,waterways"
 
 
 def write_buildings(path: Path, count: int) -> Path:
-    """Liechtenstein's buildings, repeated a little apart until there are enough."""
-    frame = geopandas.read_file(data("liechtenstein.gpkg"), layer="buildings")
-    rows = np.arange(count)
-    shapes = np.asarray(frame.geometry.array)[rows % len(frame)]
-    shifts = np.repeat(rows // len(frame) * 1e-4, shapely.get_num_coordinates(shapes))
-    moved = shapely.transform(shapes, lambda xy: xy + shifts[:, None])
-    many = frame.iloc[rows % len(frame)].set_geometry(moved, crs=frame.crs)
-    many.to_file(path, layer="buildings", index=False, SPATIAL_INDEX="NO")
+    buildings(count).to_file(path, layer="buildings", index=False, SPATIAL_INDEX="NO")
     return path
-
-
-def parquet_values(path: Path) -> Array:
-    column = pq.read_table(path, columns=["mpp"])["mpp"].combine_chunks()
-    return np.asarray(column.flatten()).reshape(len(column), -1)
 
 
 @case

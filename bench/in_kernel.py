@@ -6,7 +6,10 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
+import brute
+import numba
 import numpy as np
+import rival
 import shapely
 from harness import (
     UTM,
@@ -19,6 +22,7 @@ from harness import (
     read_shapes,
     require_close,
 )
+from inputs import walks
 
 CELLS = 20
 
@@ -62,21 +66,30 @@ def kernel_mpp(scratch: Path) -> Results:
             yield Ratio(f"Kernel, MPP, {name}{note}", "shapely.distance", ours, theirs, target)
 
 
-def div_by_tree(shapes: Array, cells: Array) -> Array:
-    values = np.zeros((len(shapes), len(cells)), np.uint8)
-    values[tuple(shapely.STRtree(cells).query(shapes, predicate="intersects"))] = 1
-    return values
-
-
 @case
 def kernel_div(scratch: Path) -> Results:
     for name, shapes in layers():
         shapes = shapes[shapely.is_valid(shapes)]
-        xmin, ymin, xmax, ymax = shapely.total_bounds(shapes)
-        x = xmin + np.arange(CELLS + 1) * ((xmax - xmin) / CELLS)
-        y = ymin + np.arange(CELLS + 1) * ((ymax - ymin) / CELLS)
-        cells = shapely.box(x[:-1], y[:-1, None], x[1:], y[1:, None]).ravel()
-        theirs, expected = best_of(partial(div_by_tree, shapes, cells))
+        samples = rival.samples_of(shapes, {"size": [CELLS]})
+        theirs, expected = best_of(partial(rival.by_query, shapes, samples, "div"))
         ours, values = time_kernel(scratch, shapes, "div")
         require_close(values, expected, 0)
         yield Ratio(f"Kernel, DIV, {name}", "STRtree.query", ours, theirs, 3)
+
+
+@case
+def kernel_numba(scratch: Path) -> Results:
+    """Both sides start from flat coordinates, and write to memory that they have used before."""
+    counts = (1, 2, 3, 4, 6, 10, 16, 30, 60, 100, 300, 1000, 10_000)
+    made = [(f"{n:,} vertices", walks(min(40_000 // n, 2000), n)) for n in counts]
+    for name, shapes in [*made, *layers()]:
+        shapes = shapes[shapely.is_valid(shapes)]
+        members, grids, _ = rival.samples_of(shapes, {"size": [CELLS]})
+        out = np.empty((len(shapes), CELLS**2), np.float32)
+        loop = partial(brute.encode, brute.flatten(shapes), members, grids, CELLS, "mpp", out)
+        numba.set_num_threads(1)
+        theirs, expected = best_of(loop, runs=50)
+        numba.set_num_threads(numba.config.NUMBA_NUM_THREADS)
+        ours, values = time_kernel(scratch, shapes, "mpp")
+        require_close(values, expected, 1e-6)
+        yield Ratio(f"Kernel, MPP, {name}", "numba", ours, theirs, 3)

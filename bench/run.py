@@ -1,11 +1,23 @@
-"""Runs the benchmarks and prints a Markdown table. Arguments pick cases by part of their name."""
+"""Runs the benchmarks and prints Markdown tables. Arguments pick cases by part of their name."""
 
 import importlib
 import sys
 import tempfile
 from pathlib import Path
 
-from harness import CASES
+from harness import CASES, Cell, Result
+
+
+def print_table(rows: list[dict[str, str]]) -> None:
+    print(f"\n| {' | '.join(rows[0])} |\n|{'---|' * len(rows[0])}")
+    for row in rows:
+        print(f"| {' | '.join(row.values())} |", flush=True)
+
+
+def columns(result: Result) -> dict[str, str]:
+    if isinstance(result, Cell):
+        return result.columns()
+    return dict(zip(("Job", "GeoEnc", "Peer", "Ratio", "Target"), result.cells(), strict=True))
 
 
 def main() -> None:
@@ -14,11 +26,14 @@ def main() -> None:
     chosen = [name for name in CASES if any(word in name for word in sys.argv[1:] or [""])]
     if not chosen:
         sys.exit(f"No such case; there are: {', '.join(CASES)}")
-    print("| Job | GeoEnc | Peer | Ratio | Target |\n|---|---|---|---|---|")
     for name in chosen:
+        results = []
         with tempfile.TemporaryDirectory() as scratch:
             for result in CASES[name](Path(scratch)):
-                print(f"| {' | '.join(result.cells())} |", flush=True)
+                print(*columns(result).values(), sep=" | ", file=sys.stderr)
+                results.append(result)
+        results.sort(key=lambda it: -it.distance() if isinstance(it, Cell) else 0)
+        print_table([columns(result) for result in results])
 
 
 if __name__ == "__main__":
