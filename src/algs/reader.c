@@ -1,42 +1,9 @@
-#include "algs/reader.h"
-
-#include "algs/ahead.h"
-#include "algs/attributes.h"
 #include "algs/formats.h"
-#include "algs/recheck.h"
+#include "algs/reader_paths.h"
 
-#include <cpl_conv.h>
 #include <cpl_string.h>
 #include <inttypes.h>
 #include <unistd.h>
-
-enum { SCAN_FEATURES = 4096, MAX_BATCH_BYTES = 32 << 20 };
-
-struct ge_reader {
-    ge_source *source;
-    const ge_layer *layer;
-    ge_reading how;
-    const char *where;
-    bool labelled;
-    ge_handle borrowed;
-    OGRLayerH handle;
-    int64_t position;
-    bool ended; /* some drivers start over when read past their end */
-    struct ArrowArrayStream stream;
-    struct ArrowSchema schema;
-    int fid_child, geometry_child;
-    ge_recheck recheck;
-    ge_ahead ahead;
-    ge_batch *batch;
-};
-
-void ge_blame_feature(const ge_layer *layer, int64_t fid, ge_error *err)
-{
-    if (layer->name)
-        ge_error_prefix(err, "feature %" PRId64 " of layer %s", fid, layer->name);
-    else
-        ge_error_prefix(err, "shape %" PRId64, fid);
-}
 
 static bool load_wkb(const ge_batch *batch, size_t i, double arc_tolerance, ge_draft *draft,
                      ge_error *err)
@@ -46,14 +13,7 @@ static bool load_wkb(const ge_batch *batch, size_t i, double arc_tolerance, ge_d
     return !wkb.data || ge_wkb_read(wkb, arc_tolerance, draft, err);
 }
 
-/* The writable arrays of a batch. */
-typedef struct {
-    ge_bytes *wkb;
-    int64_t *fids;
-    const char **labels;
-} columns;
-
-static bool allocate(ge_reader *r, size_t most, columns *c, ge_error *err)
+bool ge_reader_allocate(ge_reader *r, size_t most, ge_batch_arrays *c, ge_error *err)
 {
     ge_batch *batch = r->batch;
     batch->load = load_wkb;
@@ -74,78 +34,7 @@ static bool allocate(ge_reader *r, size_t most, columns *c, ge_error *err)
     return c->wkb && c->fids;
 }
 
-static bool copy_label(ge_reader *r, OGRFeatureH feature, const char **label, ge_error *err)
-{
-    const int field = r->layer->class_field;
-    *label = NULL;
-    if (!OGR_F_IsFieldSetAndNotNull(feature, field))
-        return true;
-    /* GDAL's own text for a real depends on the field's width. */
-    ge_number number;
-    const char *text = ge_attribute_text(r->layer, feature, field);
-    if (r->layer->class_type == OFTReal) {
-        const bool single =
-            OGR_Fld_GetSubType(OGR_F_GetFieldDefnRef(feature, field)) == OFSTFloat32;
-        const double value = single ? CPLAtof(text) : OGR_F_GetFieldAsDouble(feature, field);
-        if (isnan(value))
-            return true;
-        number = ge_number_text(value + 0.0);
-        text = number.text;
-    }
-    *label = ge_arena_copy(&r->batch->arena, text, strlen(text) + 1, err);
-    return *label != NULL;
-}
-
-static bool copy_geometry(ge_batch *batch, OGRGeometryH geometry, ge_bytes *wkb, ge_error *err)
-{
-    *wkb = (ge_bytes){NULL, 0};
-    if (!geometry)
-        return true;
-    const size_t size = OGR_G_WkbSizeEx(geometry);
-    uint8_t *data = ge_arena_alloc(&batch->arena, size, err);
-    GE_TRY(data);
-    *wkb = (ge_bytes){data, size};
-    batch->bytes += size;
-    return OGR_G_ExportToIsoWkb(geometry, wkbNDR, data) == OGRERR_NONE ||
-           GE_FAIL(err, "its geometry has no WKB form");
-}
-
-static bool check_geometry(ge_reader *r, OGRFeatureH feature, int64_t fid, const char *warning,
-                           ge_error *err)
-{
-    GE_TRY(ge_format_check_geometry(&r->source->habits, r->layer, feature, warning, err));
-    return ge_geometry_of(feature) || r->how.second_look ||
-           ge_recheck_null(&r->recheck, fid, false, err);
-}
-
-/* Takes the feature. */
-static bool add_feature(ge_reader *r, const columns *c, OGRFeatureH feature, const ge_trap *trap,
-                        int warnings_before, ge_error *err)
-{
-    ge_batch *batch = r->batch;
-    const size_t i = batch->count++;
-    int64_t fid = c->fids[i] =
-        OGR_F_GetFID(feature) == OGRNullFID ? r->position : OGR_F_GetFID(feature);
-    r->position++;
-    const char *warning =
-        trap->warning_count > warnings_before ? trap->warnings[CSLCount(trap->warnings) - 1] : NULL;
-    const bool ok =
-        (!trap->failed || GE_FAIL(err, "%s", trap->failure.message)) &&
-        (r->source->encoded || (check_geometry(r, feature, fid, warning, err) &&
-                                copy_geometry(batch, ge_geometry_of(feature), &c->wkb[i], err))) &&
-        (!c->labels || copy_label(r, feature, &c->labels[i], err));
-    if (batch->features)
-        batch->features[i] = feature;
-    else
-        OGR_F_Destroy(feature);
-    if (trap->failed && r->source->habits.parses_ahead)
-        fid = ge_format_find_culprit(r->handle, fid);
-    if (!ok)
-        ge_blame_feature(r->layer, fid, err);
-    return ok;
-}
-
-static bool stopped_early(const ge_reader *r, const char *cause, ge_error *err)
+bool ge_reader_stopped_early(const ge_reader *r, const char *cause, ge_error *err)
 {
     return GE_FAIL(err, "layer %s: the feature after the first %" PRId64 " cannot be read: %s",
                    r->layer->name, r->position, cause);
@@ -155,66 +44,7 @@ static bool check_end(const ge_reader *r, ge_error *err)
 {
     return !r->source->habits.ends_quietly || r->where || r->how.within ||
            OGR_L_GetFeatureCount(r->handle, FALSE) <= r->position ||
-           stopped_early(r, "the file is shorter than its header says", err);
-}
-
-/* Reads on, or just the feature `fid` if that is not NULL. */
-static bool read_features(ge_reader *r, const int64_t *fid, ge_trap *trap, ge_error *err)
-{
-    const size_t most = fid ? 1 : r->how.most;
-    columns c;
-    GE_TRY(allocate(r, most, &c, err));
-    while (r->batch->count < most && r->batch->bytes < MAX_BATCH_BYTES) {
-        const int warnings = trap->warning_count;
-        OGRFeatureH feature =
-            fid ? OGR_L_GetFeature(r->handle, *fid) : OGR_L_GetNextFeature(r->handle);
-        if (!feature) {
-            r->ended = !fid;
-            return fid || !trap->failed || stopped_early(r, trap->failure.message, err);
-        }
-        GE_TRY(add_feature(r, &c, feature, trap, warnings, err));
-    }
-    return true;
-}
-
-static bool batch_failed(const ge_reader *r, const ge_trap *trap, ge_error *err)
-{
-    stopped_early(r, trap->failed ? trap->failure.message : "the Arrow stream failed", err);
-    if (!r->how.second_look)
-        ge_recheck_failure(&r->recheck, err);
-    return false;
-}
-
-static bool read_arrow(ge_reader *r, const ge_trap *trap, ge_error *err)
-{
-    struct ArrowArray *array = &r->batch->arrow;
-    do {
-        if (array->release)
-            array->release(array);
-        if (r->stream.get_next(&r->stream, array) != 0) {
-            array->release = NULL;
-            return batch_failed(r, trap, err);
-        }
-    } while (array->release && array->length == 0);
-    const size_t count = array->release ? (size_t)array->length : 0;
-    r->ended = count == 0;
-    columns c;
-    GE_TRY(allocate(r, count, &c, err));
-    const bool large = r->schema.children[r->geometry_child]->format[0] == 'Z';
-    for (size_t i = 0; i < count; i++) {
-        const struct ArrowArray *geometry = array->children[r->geometry_child];
-        const struct ArrowArray *fids = r->fid_child < 0 ? NULL : array->children[r->fid_child];
-        const int64_t row = array->offset + (int64_t)i;
-        c.fids[i] = fids ? ((const int64_t *)fids->buffers[1])[fids->offset + row]
-                         : r->position + (int64_t)i;
-        c.wkb[i] = ge_arrow_bytes(geometry, large, geometry->offset + row);
-        r->batch->bytes += c.wkb[i].size;
-        if (!c.wkb[i].data && !r->how.second_look)
-            GE_TRY(ge_recheck_null(&r->recheck, c.fids[i], true, err));
-    }
-    r->batch->count = count;
-    r->position += (int64_t)count;
-    return !trap->failed || batch_failed(r, trap, err);
+           ge_reader_stopped_early(r, "the file is shorter than its header says", err);
 }
 
 static bool read_batch(ge_reader *r, const int64_t *fid, ge_error *err)
@@ -228,9 +58,9 @@ static bool read_batch(ge_reader *r, const int64_t *fid, ge_error *err)
     ge_trap trap;
     ge_trap_begin(&trap);
     trap.is_failure = ge_format_means_damage;
-    const bool ok =
-        (r->stream.release ? read_arrow(r, &trap, err) : read_features(r, fid, &trap, err)) &&
-        (fid || !r->ended || check_end(r, err));
+    const bool ok = (r->stream.release ? ge_reader_read_stream(r, &trap, err)
+                                       : ge_reader_read_features(r, fid, &trap, err)) &&
+                    (fid || !r->ended || check_end(r, err));
     ge_trap_stop(&trap);
     ge_trap_replay(&trap);
     if (!ok || r->batch->count == 0) {
@@ -275,11 +105,6 @@ int64_t ge_reader_count(ge_reader *r)
     return trap.failed ? -1 : count;
 }
 
-bool ge_reader_schema(ge_reader *r, struct ArrowSchema *schema)
-{
-    return r->stream.release && r->stream.get_schema(&r->stream, schema) == 0;
-}
-
 /* Free the list with CSLDestroy. A filter sees ignored fields as null, so with one none are. */
 static char **unneeded_fields(const ge_reader *r)
 {
@@ -299,48 +124,6 @@ static char **unneeded_fields(const ge_reader *r)
     return names;
 }
 
-static int find_child(const struct ArrowSchema *schema, const char *name, const char *fallback,
-                      const char *formats)
-{
-    for (int i = 0; i < schema->n_children; i++)
-        if (strcmp(schema->children[i]->name, name[0] ? name : fallback) == 0 &&
-            strchr(formats, schema->children[i]->format[0]))
-            return i;
-    return -1;
-}
-
-static void close_stream(ge_reader *r)
-{
-    if (r->schema.release)
-        r->schema.release(&r->schema);
-    if (r->stream.release)
-        r->stream.release(&r->stream);
-    r->schema.release = NULL;
-    r->stream.release = NULL;
-}
-
-/* Leaves the reader on the feature path if the stream is not of the plain form. */
-static void open_stream(ge_reader *r)
-{
-    char **options = CSLDuplicate(r->how.arrow_options);
-    options = CSLSetNameValue(options, "INCLUDE_FID", "YES");
-    options = CSLSetNameValue(options, "GEOMETRY_ENCODING", "WKB");
-    options = CSLSetNameValue(options, "MAX_FEATURES_IN_BATCH", CPLSPrintf("%zu", r->how.most));
-    if (!OGR_L_GetArrowStream(r->handle, &r->stream, options))
-        r->stream.release = NULL;
-    CSLDestroy(options);
-    if (r->stream.release && r->stream.get_schema(&r->stream, &r->schema) == 0) {
-        r->fid_child = find_child(&r->schema, r->layer->fid_column, "OGC_FID", "l");
-        r->geometry_child =
-            find_child(&r->schema, OGR_L_GetGeometryColumn(r->handle), "wkb_geometry", "zZ");
-        /* Without an FID column, positions are FIDs only while no filter skips any. */
-        if (r->geometry_child >= 0 && (r->fid_child >= 0 || !(r->where || r->layer->fid_column[0])))
-            return;
-    }
-    close_stream(r);
-    OGR_L_ResetReading(r->handle);
-}
-
 static bool start(ge_reader *r)
 {
     if (r->source->habits.interleaved)
@@ -357,7 +140,7 @@ static bool start(ge_reader *r)
     GE_TRY(OGR_L_SetAttributeFilter(r->handle, r->where) == OGRERR_NONE);
     OGR_L_ResetReading(r->handle);
     if (r->layer->fast_arrow && r->how.mode != GE_READ_FEATURES && !r->labelled)
-        open_stream(r);
+        ge_reader_open_stream(r);
     return true;
 }
 
@@ -422,7 +205,7 @@ void ge_reader_close(ge_reader *r)
     if (!r || !ge_ahead_abandon(&r->ahead))
         return;
     ge_batch_free(r->batch);
-    close_stream(r);
+    ge_reader_close_stream(r);
     ge_recheck_free(&r->recheck);
     if (r->handle && r->borrowed.process == getpid()) {
         /* This ends any threads and transactions that the driver keeps for reading. */
@@ -434,35 +217,4 @@ void ge_reader_close(ge_reader *r)
     if (r->borrowed.dataset)
         ge_source_return(r->source, r->borrowed);
     free(r);
-}
-
-bool ge_scan(ge_source *source, int index, ge_read_mode mode, bool ahead, size_t cache_bytes,
-             ge_batch_fn *visit, void *data, ge_error *err)
-{
-    ge_layer *layer = &source->layers[index];
-    if (layer->cached && mode == GE_READ_SHAPES) {
-        for (size_t i = 0; i < layer->cache.n; i++)
-            GE_TRY(visit(data, layer->cache.at[i], err));
-        return true;
-    }
-    const ge_reading how = {.mode = mode, .most = SCAN_FEATURES, .ahead = ahead};
-    ge_reader *reader = ge_reader_open(source, index, &how, err);
-    GE_TRY(reader);
-    ge_layer_drop_cache(layer);
-    size_t bytes = 0;
-    ge_batch *batch = NULL;
-    bool ok = true;
-    while (ok && (ok = ge_reader_next(reader, &batch, err)) && batch) {
-        ok = visit(data, batch, err);
-        bytes += batch->bytes;
-        if (ok && bytes <= cache_bytes && (ok = GE_PUSH(layer->cache, batch, err)))
-            continue;
-        ge_batch_free(batch);
-        ge_layer_drop_cache(layer);
-    }
-    if (!ok)
-        ge_layer_drop_cache(layer);
-    layer->cached = ok && cache_bytes > 0 && bytes <= cache_bytes;
-    ge_reader_close(reader);
-    return ok;
 }

@@ -44,7 +44,8 @@ typedef bool ge_batch_fn(void *data, ge_batch *batch, ge_error *err);
 GE_CHECKED bool ge_scan(ge_source *source, int layer, ge_read_mode mode, bool ahead,
                         size_t cache_bytes, ge_batch_fn *visit, void *data, ge_error *err);
 
-/* Puts "feature N of layer L" in front of an error. */
-void ge_blame_feature(const ge_layer *layer, int64_t fid, ge_error *err);
+/* The same as a `second_look`, which leaves the cache alone. `visit` may be NULL. */
+GE_CHECKED bool ge_scan_again(ge_source *source, int layer, ge_read_mode mode, ge_batch_fn *visit,
+                              void *data, ge_error *err);
 
 #endif

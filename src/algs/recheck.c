@@ -5,27 +5,10 @@
 #include <cpl_string.h>
 #include <json-c/json.h>
 
-enum { BATCH_FEATURES = 4096 };
-
 void ge_recheck_free(ge_recheck *recheck)
 {
     ge_reader_close(recheck->reader);
     free(recheck->nulls.at);
-}
-
-static bool read_all(const ge_recheck *recheck, ge_read_mode mode, ge_batch_fn *visit, void *data,
-                     ge_error *err)
-{
-    const ge_reading how = {.mode = mode, .most = BATCH_FEATURES, .second_look = true};
-    ge_reader *reader = ge_reader_open(recheck->source, recheck->layer, &how, err);
-    ge_batch *batch = NULL;
-    bool ok = reader != NULL;
-    while (ok && (ok = ge_reader_next(reader, &batch, err)) && batch) {
-        ok = !visit || visit(data, batch, err);
-        ge_batch_free(batch);
-    }
-    ge_reader_close(reader);
-    return ok;
 }
 
 static bool list_nulls(void *data, ge_batch *batch, ge_error *err)
@@ -81,7 +64,8 @@ static bool check_in_list(ge_recheck *recheck, uint64_t fid, ge_error *err)
         ge_trap trap;
         ge_trap_begin(&trap);
         const bool ok = json ? list_json_nulls(recheck, err)
-                             : read_all(recheck, GE_READ_SHAPES, list_nulls, recheck, err);
+                             : ge_scan_again(recheck->source, recheck->layer, GE_READ_SHAPES,
+                                             list_nulls, recheck, err);
         ge_trap_drop(&trap);
         GE_TRY(ok);
         ge_sort_keys(recheck->nulls.at, recheck->nulls.n);
@@ -116,7 +100,7 @@ void ge_recheck_failure(const ge_recheck *recheck, ge_error *err)
     ge_error closer;
     ge_trap trap;
     ge_trap_begin(&trap);
-    if (!read_all(recheck, GE_READ_FEATURES, NULL, NULL, &closer))
+    if (!ge_scan_again(recheck->source, recheck->layer, GE_READ_FEATURES, NULL, NULL, &closer))
         *err = closer;
     ge_trap_drop(&trap);
 }

@@ -7,6 +7,7 @@
 
 #include <cpl_conv.h>
 #include <cpl_string.h>
+#include <inttypes.h>
 #include <unistd.h>
 
 GDALDatasetH ge_open_dataset(const char *name, unsigned flags, char **open_options, ge_error *err)
@@ -227,6 +228,14 @@ bool ge_source_of_batch(ge_source *source, ge_batch *batch, const ge_options *op
         return GE_FAIL(err, "option by needs a label for each shape");
     const char *crs = ge_text(options, GE_OPT_SOURCE_CRS);
     return !crs || set_crs(layer, crs, err);
+}
+
+void ge_blame_feature(const ge_layer *layer, int64_t fid, ge_error *err)
+{
+    if (layer->name)
+        ge_error_prefix(err, "feature %" PRId64 " of layer %s", fid, layer->name);
+    else
+        ge_error_prefix(err, "shape %" PRId64, fid);
 }
 
 void ge_layer_drop_cache(ge_layer *layer)

@@ -80,6 +80,9 @@ static inline bool ge_layer_may_ignore_fields(const ge_layer *layer)
 void ge_layer_drop_cache(ge_layer *layer);
 void ge_layer_free(ge_layer *layer);
 
+/* Puts "feature N of layer L" in front of an error. */
+void ge_blame_feature(const ge_layer *layer, int64_t fid, ge_error *err);
+
 /* The names of the fields, for a message. */
 ge_error ge_list_fields(OGRFeatureDefnH defn);
 
