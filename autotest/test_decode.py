@@ -389,6 +389,33 @@ def test_filters_counts_and_random_reads(source):
     assert_same(decode(connection(source, **GRID), where="name <> 'well'"), SHAPES[1:])
 
 
+@pytest.mark.parametrize("driver", ["GPKG", "GeoJSONSeq", "Parquet"])
+def test_random_reads_obey_where(tmp_path, driver):
+    need(driver)
+    shapes = [translate(SHAPES[0], i / 4, 0) for i in range(60)]
+    source = write_layer(tmp_path / "many.gpkg", shapes, UTM, fields={"n": list(range(60))})
+    path = tmp_path / f"values.{driver.lower().replace('seq', 'l')}"
+    gdal.VectorTranslate(str(path), connection(source, **GRID), format=driver)
+    options = GRID | {"crs": UTM, "where": "n % 3 = 0"}
+    expected = {row["FID"]: (row["n"], row["shape"]) for row in decode(path, **options)}
+    assert len(expected) == 20
+    for first in min(expected), max(expected), max(expected) - 1:
+        dataset = open_vector(path, decode=True, **options)
+        for fid in first, *range(62, -2, -1):
+            row = dataset.GetLayer(0).GetFeature(fid)
+            assert (row and (row["n"], shape_of(row))) == expected.get(fid)
+
+
+def test_a_random_read_goes_on_after_a_bad_row(tmp_path):
+    path = write_values(tmp_path / "model.csv", [[1, 0, 0, 0], "[1, 0]", [0, 0, 0, 1]])
+    dataset = open_vector(path, decode=True, extent=(0, 0, 2, 2), resolution=1)
+    layer = dataset.GetLayer(0)
+    last = shape_of(layer.GetFeature(3))
+    with pytest.raises(RuntimeError, match="feature 2"):
+        layer.GetFeature(2)
+    assert shape_of(layer.GetFeature(3)) == last != shape_of(layer.GetFeature(1))
+
+
 def test_threads_change_nothing(tmp_path):
     shapes = [translate(SHAPES[i % 3], i / 10, i / 20) for i in range(90)]
     encoded = connection(write_layer(tmp_path / "many.gpkg", shapes, UTM), **GRID)

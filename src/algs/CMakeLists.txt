@@ -1,13 +1,14 @@
 add_library(geoenc_algs STATIC
-  ahead.c array.c arrow.c arrow_columns.c attributes.c batch.c classes.c connection.c crs.c cursor.c
+  ahead.c array.c arrow.c arrow_columns.c attributes.c batch.c classes.c connection.c crs.c
   densify.c descriptor.c fields.c formats.c job.c map.c memo.c option_table.c options.c placer.c
   projection.c projector.c raster.c recipe.c report.c resolve.c rules.c safe_box.c samples.c scene.c
   sides.c slab.c source.c stored.c survey.c templates.c tiles.c)
 # Reading a layer.
 target_sources(geoenc_algs PRIVATE reader.c reader_features.c reader_stream.c recheck.c scan.c)
+# The rows of the vector views.
+target_sources(geoenc_algs PRIVATE cursor.c decoded.c encoded.c table.c)
 # Decoding.
-target_sources(geoenc_algs PRIVATE
-  cube.c cube_source.c decoded.c decoding.c rebuild.c value_fields.c)
+target_sources(geoenc_algs PRIVATE cube.c cube_source.c decoding.c rebuild.c value_fields.c)
 # Only the `gdal geoenc` commands write files.
 if(GDAL_VERSION VERSION_GREATER_EQUAL 3.11)
   target_sources(geoenc_algs PRIVATE outputs.c rows.c staging.c watch.c write.c)

@@ -14,6 +14,24 @@ void ge_batch_free(ge_batch *batch)
     free(batch);
 }
 
+void ge_fid_set_complete(ge_fid_set *set)
+{
+    ge_sort_keys(set->fids.at, set->fids.n);
+    set->complete = true;
+}
+
+static int compare_fids(const void *left, const void *right)
+{
+    const uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
+    return (a > b) - (a < b);
+}
+
+bool ge_fid_set_has(const ge_fid_set *set, int64_t fid)
+{
+    const uint64_t key = (uint64_t)fid;
+    return set->fids.n > 0 && bsearch(&key, set->fids.at, set->fids.n, sizeof key, compare_fids);
+}
+
 OGRGeometryH ge_geometry_of(OGRFeatureH feature)
 {
     OGRGeometryH geometry = OGR_F_StealGeometry(feature);

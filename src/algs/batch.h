@@ -29,6 +29,15 @@ static inline int64_t ge_batch_fid(const ge_batch *batch, size_t i)
 
 void ge_batch_free(ge_batch *batch);
 
+/* Push the FIDs, complete the set, and then ask. All zeros is empty; free `fids.at`. */
+typedef struct {
+    GE_VEC(uint64_t) fids;
+    bool complete;
+} ge_fid_set;
+
+void ge_fid_set_complete(ge_fid_set *set);
+bool ge_fid_set_has(const ge_fid_set *set, int64_t fid);
+
 /* A feature's geometry with its arcs intact. OGR_F_GetGeometryRef replaces them with coarse chords
  * once a library in the process, such as pyogrio, has switched curves off. */
 OGRGeometryH ge_geometry_of(OGRFeatureH feature);

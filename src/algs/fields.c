@@ -171,19 +171,6 @@ void ge_fields_free(ge_fields *f)
     free(f);
 }
 
-static bool is_ignored(const ge_fields *f, int field)
-{
-    return OGR_Fld_IsIgnored(OGR_FD_GetFieldDefn(f->defn, field));
-}
-
-bool ge_fields_want_values(const ge_fields *f)
-{
-    for (int i = 0; i < f->value_count; i++)
-        if (!is_ignored(f, f->first_value + i))
-            return true;
-    return false;
-}
-
 static bool parse_geometry(ge_bytes wkb, OGRGeometryH *geometry, ge_error *err)
 {
     return !wkb.data || OGR_G_CreateFromWkbEx(wkb.data, NULL, geometry, wkb.size) == OGRERR_NONE ||

@@ -21,9 +21,6 @@ typedef struct {
 ge_fields *ge_fields_new(ge_job *job, int index, bool warn, ge_error *err);
 void ge_fields_free(ge_fields *fields);
 
-/* Whether any value field is not ignored. */
-bool ge_fields_want_values(const ge_fields *fields);
-
 /* The feature of sample i, without its values. With `consume` it takes the source's geometry. */
 OGRFeatureH ge_fields_make_row(const ge_fields *fields, const ge_scene *scene, size_t i,
                                bool consume, ge_error *err);

@@ -8,7 +8,7 @@
 void ge_recheck_free(ge_recheck *recheck)
 {
     ge_reader_close(recheck->reader);
-    free(recheck->nulls.at);
+    free(recheck->nulls.fids.at);
 }
 
 static bool list_nulls(void *data, ge_batch *batch, ge_error *err)
@@ -16,7 +16,7 @@ static bool list_nulls(void *data, ge_batch *batch, ge_error *err)
     ge_recheck *recheck = data;
     const ge_bytes *wkb = batch->shapes;
     for (size_t i = 0; i < batch->count; i++)
-        GE_TRY(wkb[i].data || GE_PUSH(recheck->nulls, (uint64_t)batch->fids[i], err));
+        GE_TRY(wkb[i].data || GE_PUSH(recheck->nulls.fids, (uint64_t)batch->fids[i], err));
     return true;
 }
 
@@ -44,22 +44,16 @@ static bool list_json_nulls(ge_recheck *recheck, ge_error *err)
     for (OGRFeatureH row = NULL; ok && layer && (row = OGR_L_GetNextFeature(layer));
          OGR_F_Destroy(row))
         if (!ge_geometry_of(row) && states_none(OGR_F_GetNativeData(row)))
-            ok = GE_PUSH(recheck->nulls, (uint64_t)OGR_F_GetFID(row), err);
+            ok = GE_PUSH(recheck->nulls.fids, (uint64_t)OGR_F_GetFID(row), err);
     GDALClose(dataset);
     return ok;
 }
 
-static int compare_fids(const void *left, const void *right)
-{
-    const uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
-    return (a > b) - (a < b);
-}
-
-static bool check_in_list(ge_recheck *recheck, uint64_t fid, ge_error *err)
+static bool check_in_list(ge_recheck *recheck, int64_t fid, ge_error *err)
 {
     const bool json = recheck->source->habits.keeps_json;
-    if (!recheck->listed) {
-        recheck->nulls.n = 0;
+    if (!recheck->nulls.complete) {
+        recheck->nulls.fids.n = 0;
         /* What GDAL says of other features must not be laid at this one's door. */
         ge_trap trap;
         ge_trap_begin(&trap);
@@ -68,11 +62,9 @@ static bool check_in_list(ge_recheck *recheck, uint64_t fid, ge_error *err)
                                              list_nulls, recheck, err);
         ge_trap_drop(&trap);
         GE_TRY(ok);
-        ge_sort_keys(recheck->nulls.at, recheck->nulls.n);
-        recheck->listed = true;
+        ge_fid_set_complete(&recheck->nulls);
     }
-    return (recheck->nulls.n > 0 &&
-            bsearch(&fid, recheck->nulls.at, recheck->nulls.n, sizeof fid, compare_fids)) ||
+    return ge_fid_set_has(&recheck->nulls, fid) ||
            GE_FAIL(err, "its geometry is not valid %s", json ? "GeoJSON" : "WKB");
 }
 
@@ -92,7 +84,7 @@ bool ge_recheck_null(ge_recheck *recheck, int64_t fid, bool from_arrow, ge_error
     const ge_habits *habits = &recheck->source->habits;
     if (from_arrow)
         return !habits->arrow_hides_damage || check_as_feature(recheck, fid, err);
-    return !habits->features_hide_damage || check_in_list(recheck, (uint64_t)fid, err);
+    return !habits->features_hide_damage || check_in_list(recheck, fid, err);
 }
 
 void ge_recheck_failure(const ge_recheck *recheck, ge_error *err)

@@ -10,8 +10,7 @@ typedef struct {
     ge_source *source;
     int layer;
     ge_reader *reader;
-    bool listed;
-    GE_VEC(uint64_t) nulls; /* sorted: the FIDs that truly have no geometry */
+    ge_fid_set nulls; /* the features that truly have no geometry */
 } ge_recheck;
 
 void ge_recheck_free(ge_recheck *recheck);

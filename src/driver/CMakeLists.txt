@@ -1,4 +1,4 @@
-add_library(gdal_GeoEnc MODULE decoded.cpp layer.cpp multidim.cpp raster.cpp register.cpp)
+add_library(gdal_GeoEnc MODULE layer.cpp multidim.cpp raster.cpp register.cpp)
 if(GDAL_VERSION VERSION_GREATER_EQUAL 3.11)
   target_sources(gdal_GeoEnc PRIVATE commands.cpp)
 endif()

@@ -14,7 +14,6 @@ extern "C" {
 #include "algs/arrow.h"
 #include "algs/connection.h"
 #include "algs/crs.h"
-#include "algs/decoded.h"
 #include "algs/descriptor.h"
 #include "algs/raster.h"
 #include "algs/report.h"
@@ -65,7 +64,6 @@ inline bool checked(bool ok, const ge_error &err)
     return ok;
 }
 
-std::unique_ptr<OGRLayer> openDecodedLayer(ge_job *job, int index, ge_error *err);
 GDALDataset *openVector(ge_job *job, ge_error *err);
 GDALDataset *openRaster(ge_job *job, ge_error *err);
 GDALDataset *openArray(ge_job *job, ge_error *err);

@@ -1,6 +1,7 @@
-// The vector view.
+// The vector views.
 #include "driver/rows.h"
 
+#include <cerrno>
 #include <utility>
 #include <vector>
 
@@ -9,42 +10,18 @@ namespace geoenc
 namespace
 {
 
-using Fields = Owned<ge_fields, ge_fields_free>;
-using Cursor = Owned<ge_cursor, ge_cursor_close>;
-
-class Layer final : public RowLayer
+class EncodedLayer final : public RowLayer
 {
   public:
-    explicit Layer(Fields fields)
-        : RowLayer(fields->defn, fields->first_value), m_fields(std::move(fields))
+    explicit EncodedLayer(Table table) : RowLayer(std::move(table))
     {
-        SetMetadataItem(GE_METADATA_ITEM, m_fields->job->stored);
-    }
-
-    const char *GetFIDColumn() GE_CONST override
-    {
-        return m_fields->fid_column;
-    }
-
-    int TestCapability(const char *name) GE_CONST override
-    {
-        if (EQUAL(name, OLCFastFeatureCount))
-            return !filtered() && ge_rows_count_is_fast(m_fields.get());
-        if (EQUAL(name, OLCRandomRead))
-            return ge_rows_fetch_is_fast(m_fields.get());
-        // Where it may use the stream, ogr2ogr takes fields of these names for its own.
-        if (EQUAL(name, OLCFastGetArrowStream))
-            return defn()->GetFieldIndex("OGC_FID") < 0 &&
-                   defn()->GetFieldIndex("wkb_geometry") < 0;
-        return EQUAL(name, OLCIgnoreFields) || EQUAL(name, OLCStringsAsUTF8) ||
-               EQUAL(name, OLCCurveGeometries) || EQUAL(name, OLCMeasuredGeometries) ||
-               EQUAL(name, OLCZGeometries);
+        SetMetadataItem(GE_METADATA_ITEM, m_table->job->stored);
     }
 
     void ResetReading() override
     {
         if (!m_feeds)
-            m_cursor.reset();
+            RowLayer::ResetReading();
     }
 
     OGRErr SetAttributeFilter(const char *text) override
@@ -54,26 +31,6 @@ class Layer final : public RowLayer
         return status;
     }
 
-    OGRFeature *GetNextFeature() override
-    {
-        ge_error err;
-        OGRFeatureH row = nullptr;
-        if (!m_cursor)
-            m_cursor.reset(ge_cursor_open(m_fields.get(), filter(), GE_VALUES_IN_FIELDS, &err));
-        checked(m_cursor && ge_cursor_next(m_cursor.get(), &row, &err), err);
-        return OGRFeature::FromHandle(row);
-    }
-
-    OGRFeature *GetFeature(GIntBig fid) override
-    {
-        ge_error err;
-        OGRFeatureH row = nullptr;
-        if (!m_fetcher)
-            m_fetcher.reset(ge_cursor_open(m_fields.get(), ge_filter{}, GE_VALUES_IN_FIELDS, &err));
-        checked(m_fetcher && ge_cursor_fetch(m_fetcher.get(), fid, &row, &err), err);
-        return OGRFeature::FromHandle(row);
-    }
-
     OGRErr GE_GET_EXTENT override
     {
         if (field != 0 || !force)
@@ -81,7 +38,7 @@ class Layer final : public RowLayer
         ge_error err;
         int64_t count = 0;
         ge_box box;
-        if (!checked(ge_rows_measure(m_fields.get(), ge_filter{}, &count, &box, &err), err) ||
+        if (!checked(ge_table_measure(m_table.get(), ge_filter{}, &count, &box, &err), err) ||
             ge_box_is_empty(box))
             return OGRERR_FAILURE;
         *extent = OGREnvelope();
@@ -102,10 +59,10 @@ class Layer final : public RowLayer
         if (m_feeds)
             return OGRLayer::GetArrowStream(out, options);
         ge_error err;
-        std::unique_ptr<Layer> copy = makeFeed(&err);
+        std::unique_ptr<EncodedLayer> copy = makeFeed(&err);
         if (!checked(copy != nullptr, err))
             return false;
-        const ge_arrow_feed feed = {OGRLayer::ToHandle(copy.get()), copy->m_fields.get(),
+        const ge_arrow_feed feed = {OGRLayer::ToHandle(copy.get()), copy->m_table->fields,
                                     copy->m_cursor.get(), filtered(),
                                     [](OGRLayerH layer) { delete OGRLayer::FromHandle(layer); }};
         static_cast<void>(copy.release() != nullptr);
@@ -125,17 +82,12 @@ class Layer final : public RowLayer
     }
 
   private:
-    bool count(int64_t *rows, ge_error *err) override
+    std::unique_ptr<EncodedLayer> makeFeed(ge_error *err) const
     {
-        return ge_rows_measure(m_fields.get(), filter(), rows, nullptr, err);
-    }
-
-    std::unique_ptr<Layer> makeFeed(ge_error *err) const
-    {
-        Fields fields(ge_fields_new(m_fields->job, m_fields->layer, false, err));
-        if (!fields)
+        Table table(ge_table_new(m_table->job, m_table->layer, false, err));
+        if (!table)
             return nullptr;
-        auto feed = std::make_unique<Layer>(std::move(fields));
+        auto feed = std::make_unique<EncodedLayer>(std::move(table));
         for (int i = 0; i < defn()->GetFieldCount(); i++)
             feed->defn()->GetFieldDefn(i)->SetIgnored(defn()->GetFieldDefn(i)->IsIgnored());
         feed->defn()->SetGeometryIgnored(defn()->IsGeometryIgnored());
@@ -144,18 +96,34 @@ class Layer final : public RowLayer
         if (m_poAttrQuery)
             feed->SetAttributeFilter(m_queryText.c_str());
         const ge_value_use use =
-            ge_fields_want_values(m_fields.get()) ? GE_VALUES_ASIDE : GE_VALUES_UNWANTED;
-        feed->m_cursor.reset(ge_cursor_open(feed->m_fields.get(), feed->filter(), use, err));
+            ge_table_wants_computed(m_table.get()) ? GE_VALUES_ASIDE : GE_VALUES_UNWANTED;
+        feed->m_cursor.reset(ge_cursor_open(feed->m_table.get(), feed->filter(), use, err));
         // Seeing a filter on FIDs, GDAL's exporter would fetch rows itself and bypass the cursor.
         feed->hideQuery();
         feed->m_feeds = true;
         return feed->m_cursor ? std::move(feed) : nullptr;
     }
 
-    Fields m_fields;
-    Cursor m_cursor, m_fetcher;
     std::string m_queryText;
     bool m_feeds = false; // this is the private copy behind an Arrow stream
+};
+
+class DecodedLayer final : public RowLayer
+{
+  public:
+    using RowLayer::RowLayer;
+
+  protected:
+    // GDAL's own exporter would take a failure for the end of the layer.
+    int GetNextArrowArray(ArrowArrayStream *stream, ArrowArray *out) override
+    {
+        const int status = OGRLayer::GetNextArrowArray(stream, out);
+        if (status != 0 || !m_failed)
+            return status;
+        if (out->release)
+            out->release(out);
+        return EIO;
+    }
 };
 
 class Dataset final : public GDALDataset
@@ -175,21 +143,19 @@ class Dataset final : public GDALDataset
     }
 };
 
-std::unique_ptr<OGRLayer> openLayer(ge_job *job, int index, ge_error *err)
-{
-    Fields fields(ge_fields_new(job, index, true, err));
-    return fields ? std::make_unique<Layer>(std::move(fields)) : nullptr;
-}
-
 } // namespace
 
 GDALDataset *openVector(ge_job *job, ge_error *err)
 {
     auto dataset = std::make_unique<Dataset>();
     for (int i = 0; i < job->source.layer_count; i++) {
-        dataset->layers.push_back((job->decoding ? openDecodedLayer : openLayer)(job, i, err));
-        if (!dataset->layers.back())
+        Table table(ge_table_new(job, i, true, err));
+        if (!table)
             return nullptr;
+        if (job->decoding)
+            dataset->layers.push_back(std::make_unique<DecodedLayer>(std::move(table)));
+        else
+            dataset->layers.push_back(std::make_unique<EncodedLayer>(std::move(table)));
     }
     return dataset.release();
 }

@@ -1,4 +1,4 @@
-// What the encoded and the decoded layer share: OGR's filters, in the form that the C layer takes.
+// What the encoded and the decoded layer share: OGR's calls and filters, passed on to a cursor.
 #ifndef GE_DRIVER_ROWS_H
 #define GE_DRIVER_ROWS_H
 
@@ -9,19 +9,56 @@
 namespace geoenc
 {
 
+using Table = Owned<ge_table, ge_table_free>;
+using Cursor = Owned<ge_cursor, ge_cursor_close>;
+
 class RowLayer : public OGRLayer
 {
   public:
-    // Fields from `firstComputed` on are known only once a row has been encoded or decoded.
-    RowLayer(OGRFeatureDefnH defn, int firstComputed)
-        : m_defn(OGRFeatureDefn::FromHandle(defn)), m_firstComputed(firstComputed)
+    explicit RowLayer(Table table) : m_table(std::move(table))
     {
-        OGRLayer::SetDescription(m_defn->GetName());
+        OGRLayer::SetDescription(defn()->GetName());
     }
 
     GE_CONST OGRFeatureDefn *GetLayerDefn() GE_CONST override
     {
-        return m_defn;
+        return defn();
+    }
+
+    const char *GetFIDColumn() GE_CONST override
+    {
+        return m_table->fid_column;
+    }
+
+    int TestCapability(const char *name) GE_CONST override
+    {
+        return ge_table_can(m_table.get(), name, filtered());
+    }
+
+    void ResetReading() override
+    {
+        m_cursor.reset();
+        m_failed = false;
+    }
+
+    OGRFeature *GetNextFeature() override
+    {
+        ge_error err;
+        OGRFeatureH row = nullptr;
+        if (!m_cursor)
+            m_cursor.reset(ge_cursor_open(m_table.get(), filter(), GE_VALUES_IN_FIELDS, &err));
+        m_failed = !checked(m_cursor && ge_cursor_next(m_cursor.get(), &row, &err), err);
+        return OGRFeature::FromHandle(row);
+    }
+
+    OGRFeature *GetFeature(GIntBig fid) override
+    {
+        ge_error err;
+        OGRFeatureH row = nullptr;
+        if (!m_fetcher)
+            m_fetcher.reset(ge_cursor_open(m_table.get(), ge_filter{}, GE_VALUES_IN_FIELDS, &err));
+        m_failed |= !checked(m_fetcher && ge_cursor_fetch(m_fetcher.get(), fid, &row, &err), err);
+        return OGRFeature::FromHandle(row);
     }
 
     GIntBig GetFeatureCount(int force) override
@@ -30,15 +67,14 @@ class RowLayer : public OGRLayer
             return -1;
         ge_error err;
         int64_t rows = 0;
-        return checked(count(&rows, &err), err) ? rows : -1;
+        const bool ok = ge_table_measure(m_table.get(), filter(), &rows, nullptr, &err);
+        return checked(ok, err) ? rows : -1;
     }
 
   protected:
-    virtual bool count(int64_t *rows, ge_error *err) = 0;
-
     OGRFeatureDefn *defn() const
     {
-        return m_defn;
+        return OGRFeatureDefn::FromHandle(m_table->defn);
     }
 
     bool filtered() const
@@ -64,18 +100,18 @@ class RowLayer : public OGRLayer
             return (!self->query() || self->query()->Evaluate(row)) &&
                    (!self->m_poFilterGeom || self->FilterGeometry(row->GetGeometryRef()));
         };
-        // GDAL lists no fields at all for a query that uses the geometry.
-        const CPLStringList used(query() ? query()->GetUsedFields() : nullptr);
-        filter.needs_values = query() && used.empty();
-        for (int i = 0; i < used.size(); i++) {
-            const int field = m_defn->GetFieldIndex(used[i]);
-            filter.needs_values |= field < 0 ? !EQUAL(used[i], "FID") : field >= m_firstComputed;
-        }
+        filter.needs_computed =
+            query() && ge_table_query_needs_computed(
+                           m_table.get(), CPLStringList(query()->GetUsedFields()).List());
         filter.has_box = m_poFilterGeom != nullptr;
         filter.box = {m_sFilterEnvelope.MinX, m_sFilterEnvelope.MinY, m_sFilterEnvelope.MaxX,
                       m_sFilterEnvelope.MaxY};
         return filter;
     }
+
+    Table m_table;
+    Cursor m_cursor;
+    bool m_failed = false;
 
   private:
     OGRFeatureQuery *query() const
@@ -83,8 +119,7 @@ class RowLayer : public OGRLayer
         return m_hiddenQuery ? m_hiddenQuery.get() : m_poAttrQuery;
     }
 
-    OGRFeatureDefn *m_defn;
-    int m_firstComputed;
+    Cursor m_fetcher;
     std::unique_ptr<OGRFeatureQuery> m_hiddenQuery;
 };
 
