@@ -11,7 +11,7 @@ target_sources(geoenc_algs PRIVATE cursor.c decoded.c encoded.c table.c)
 target_sources(geoenc_algs PRIVATE cube.c cube_source.c decoding.c rebuild.c value_fields.c)
 # Only the `gdal geoenc` commands write files.
 if(GDAL_VERSION VERSION_GREATER_EQUAL 3.11)
-  target_sources(geoenc_algs PRIVATE outputs.c rows.c staging.c watch.c write.c)
+  target_sources(geoenc_algs PRIVATE flags.c outputs.c rows.c staging.c watch.c write.c)
 endif()
 target_compile_definitions(geoenc_algs PUBLIC _GNU_SOURCE GEOENC_VERSION="${PROJECT_VERSION}")
 target_link_libraries(geoenc_algs PUBLIC geoenc_decode PkgConfig::GDAL PkgConfig::JSONC)

@@ -3,7 +3,6 @@
 
 #include <gdalalgorithm.h>
 
-#include <algorithm>
 #include <array>
 
 namespace geoenc
@@ -45,53 +44,46 @@ class Command final : public GDALAlgorithm
 
   private:
     struct Option {
-        GDALAlgorithmArg *arg = nullptr;
-        bool flag = false;
+        GDALInConstructionAlgorithmArg *arg = nullptr;
+        ge_flag_form form = GE_FLAG_ABSENT;
+        bool on = false;
         std::string text;
         std::vector<std::string> items;
     };
 
     void declare(ge_option_id id)
     {
-        const ge_option &spec = ge_option_table[id];
-        if (id == GE_OPT_DECODE || (m_decodes ? spec.view == GE_VIEW_RASTER : spec.decoding))
+        const ge_flag flag = ge_flag_of(id, m_decodes);
+        if (flag.form == GE_FLAG_ABSENT)
             return;
         Option &option = m_options[id];
-        std::string name = spec.name;
-        std::replace(name.begin(), name.end(), '_', '-');
+        option.form = flag.form;
         const Owned<void, VSIFree> memory(ge_option_help(id));
         const std::string help = static_cast<const char *>(memory.get());
-        if (spec.kind == GE_KIND_FLAG) {
-            option.arg = &AddArg(name, 0, help, &option.flag);
-        } else if (ge_option_is_list(id) || spec.kind == GE_KIND_PAIRS) {
-            option.arg = &AddArg(name, 0, help, &option.items)
-                              .SetMetaVar(spec.form)
-                              .SetPackedValuesAllowed(ge_option_is_list(id))
-                              .SetDisplayHintAboutRepetition(false);
-        } else {
-            option.arg = &AddArg(name, 0, help, &option.text).SetMetaVar(spec.form);
+        if (flag.form == GE_FLAG_SWITCH) {
+            option.arg = &AddArg(flag.name, 0, help, &option.on);
+            return;
         }
+        option.arg = flag.form == GE_FLAG_TEXT
+                         ? &AddArg(flag.name, 0, help, &option.text)
+                         : &AddArg(flag.name, 0, help, &option.items)
+                                .SetPackedValuesAllowed(flag.form == GE_FLAG_LIST)
+                                .SetDisplayHintAboutRepetition(false);
+        option.arg->SetMetaVar(ge_option_table[id].form);
     }
 
     bool gather(ge_options *options, ge_error *err) const
     {
         for (size_t id = 0; id < m_options.size(); id++) {
             const Option &option = m_options[id];
-            const ge_option &spec = ge_option_table[id];
             if (!option.arg || !option.arg->IsExplicitlySet())
                 continue;
-            const CPLStringList items(option.items);
-            const char *text = spec.kind != GE_KIND_FLAG ? option.text.c_str()
-                               : option.flag             ? "yes"
-                                                         : "no";
-            // From Python a list of numbers may arrive as one text with commas.
-            if (items.size() == 1 && spec.most > 1)
-                GE_TRY(ge_options_set(options, spec.name, items[0], nullptr, err));
-            else if (items.empty())
-                GE_TRY(ge_options_set(options, spec.name, text, nullptr, err));
-            else
-                GE_TRY(ge_options_set_items(options, static_cast<ge_option_id>(id), items.List(),
-                                            err));
+            CPLStringList items(option.items);
+            if (option.form == GE_FLAG_SWITCH)
+                items.AddString(option.on ? "yes" : "no");
+            else if (option.form == GE_FLAG_TEXT)
+                items.AddString(option.text.c_str());
+            GE_TRY(ge_flag_set(options, static_cast<ge_option_id>(id), items.List(), err));
         }
         return !m_decodes || ge_options_set_pair(options, "decode=yes", nullptr, err);
     }

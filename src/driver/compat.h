@@ -15,6 +15,7 @@ extern "C" {
 #include "algs/connection.h"
 #include "algs/crs.h"
 #include "algs/descriptor.h"
+#include "algs/flags.h"
 #include "algs/raster.h"
 #include "algs/report.h"
 #include "algs/write.h"
