@@ -16,7 +16,7 @@ endif()
 target_compile_definitions(geoenc_algs PUBLIC _GNU_SOURCE GEOENC_VERSION="${PROJECT_VERSION}")
 target_link_libraries(geoenc_algs PUBLIC geoenc_decode PkgConfig::GDAL PkgConfig::JSONC)
 
-add_library(geoenc SHARED api.c api_decode.c api_shapes.c api_sides.c)
+add_library(geoenc SHARED api.c api_decode.c api_settings.c api_shapes.c api_sides.c)
 add_library(GeoEnc::geoenc ALIAS geoenc)
 target_include_directories(geoenc PUBLIC
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)

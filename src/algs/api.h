@@ -6,8 +6,17 @@
 #include "algs/scene.h"
 #include "geoenc.h"
 
+#include <stdio.h>
+
 /* Returns `ok`, and if that is false hands the cause to the caller. */
-bool ge_api_finish(bool ok, ge_error *err, geoenc_error *error);
+static inline bool ge_api_finish(bool ok, ge_error *err, geoenc_error *error)
+{
+    if (!ok && error) {
+        ge_scrub(err);
+        snprintf(error->message, sizeof error->message, "%s", err->message);
+    }
+    return ok;
+}
 
 /* Stops a trap, and hands its warnings to the caller. */
 void ge_api_end_trap(ge_trap *trap, const geoenc_settings *settings);
