@@ -111,6 +111,11 @@ def reprojected(shape, project):
     return shapely.ops.transform(project, shape)
 
 
+def shape_of(feature):
+    geometry = feature.GetGeometryRef()
+    return geometry and shapely.wkb.loads(bytes(geometry.ExportToWkb()))
+
+
 def read_features(path, layer, crs=None, where=None):
     """(fid, attributes, shape) for each feature; only the vertices are reprojected."""
     dataset = ogr.Open(str(path))
@@ -121,8 +126,7 @@ def read_features(path, layer, crs=None, where=None):
         project = pyproj.Transformer.from_crs(wkt, crs, always_xy=True).transform
     features = []
     for feature in source:
-        geometry = feature.GetGeometryRef()
-        shape = geometry and shapely.wkb.loads(bytes(geometry.ExportToWkb()))
+        shape = shape_of(feature)
         if crs and shape is not None:
             shape = reprojected(shape, project)
         features.append((feature.GetFID(), feature.items(), shape))

@@ -4,19 +4,37 @@ import json
 import os
 import subprocess
 from contextlib import contextmanager
+from pathlib import Path
 
 import numpy as np
 import pytest
 from osgeo import gdal, ogr, osr
 
-needs_commands = pytest.mark.skipif(
-    int(gdal.VersionInfo()) < 3110000, reason="`gdal geoenc` needs GDAL 3.11"
-)
+ROOT = Path(__file__).parents[1]
+OLD_GDAL = int(gdal.VersionInfo()) < 3110000
+ENCODINGS = ["mpp", "div", "distance", "signed_distance"]
+# The first values of POINT (23 37) with extent=0,0,100,100, resolution=20 and anchor=corner.
+WORKED_EXAMPLE = [0.11323363, 0.15628545, 0.13055936]
+
+needs_commands = pytest.mark.skipif(OLD_GDAL, reason="`gdal geoenc` needs GDAL 3.11")
 needs_parquet = pytest.mark.skipif(
     gdal.GetDriverByName("Parquet") is None, reason="this GDAL has no Parquet driver"
 )
+not_sanitized = pytest.mark.skipif(
+    "san.so" in os.environ.get("LD_PRELOAD", ""), reason="sanitizers take more time and memory"
+)
 
 FIELD_TYPES = {int: ogr.OFTInteger64, float: ogr.OFTReal, str: ogr.OFTString}
+
+
+def need_driver(name):
+    if gdal.GetDriverByName(name) is None:
+        pytest.skip(f"this GDAL has no {name} driver")
+
+
+def read_cases(name):
+    """One of the files of cases that the C tests share."""
+    return [json.loads(line) for line in (ROOT / "tests/cases" / name).read_text().splitlines()]
 
 
 def spatial_reference(crs):
@@ -48,6 +66,14 @@ def write_layer(path, shapes, crs=None, *, layer="shapes", driver="GPKG", fields
             feature.SetField(name, column[i])
         out.CreateFeature(feature)
     out.CommitTransaction()
+    return path
+
+
+def write_geojson(path, geometries, lines=False):
+    """The geometries are JSON texts, so that they can be wrong."""
+    features = [f'{{"type": "Feature", "properties": {{}}, "geometry": {g}}}' for g in geometries]
+    collection = f'{{"type": "FeatureCollection", "features": [{",".join(features)}]}}'
+    path.write_text("\n".join(features) if lines else collection)
     return path
 
 
@@ -122,6 +148,12 @@ def list_column(table, name):
     return column.flatten().to_numpy().reshape(len(column), column.type.list_size)
 
 
+def arrow_values(source, **options):
+    """Through the Arrow stream; skips the test without pyarrow."""
+    dataset = open_vector(source, **options)
+    return list_column(arrow_table(dataset.GetLayer(0)), stored(dataset)["encoding"])
+
+
 def run(*command, check=True, **keywords):
     """Runs a real command-line tool."""
     words = [str(word) for word in command]
@@ -147,27 +179,3 @@ def warnings_raised():
         yield texts
     finally:
         gdal.PopErrorHandler()
-
-
-def arrow_values(source, **options):
-    """Through the Arrow stream; skips the test without pyarrow."""
-    dataset = open_vector(source, **options)
-    return list_column(arrow_table(dataset.GetLayer(0)), stored(dataset)["encoding"])
-
-
-def need_driver(name):
-    if gdal.GetDriverByName(name) is None:
-        pytest.skip(f"this GDAL has no {name} driver")
-
-
-def write_geojson(path, geometries, lines=False):
-    """The geometries are JSON texts, so that they can be wrong."""
-    features = [f'{{"type": "Feature", "properties": {{}}, "geometry": {g}}}' for g in geometries]
-    collection = f'{{"type": "FeatureCollection", "features": [{",".join(features)}]}}'
-    path.write_text("\n".join(features) if lines else collection)
-    return path
-
-
-not_sanitized = pytest.mark.skipif(
-    "san.so" in os.environ.get("LD_PRELOAD", ""), reason="sanitizers take more time and memory"
-)

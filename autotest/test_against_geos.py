@@ -6,9 +6,16 @@ import pytest
 from oracle import Grid, assert_matches
 from osgeo import ogr
 from shapely.geometry import GeometryCollection, LineString, MultiPoint, MultiPolygon, Point
-from support import open_vector, raster_values, stored, vector_values, write_layer
+from support import (
+    ENCODINGS,
+    WORKED_EXAMPLE,
+    open_vector,
+    raster_values,
+    stored,
+    vector_values,
+    write_layer,
+)
 
-ENCODINGS = ["mpp", "div", "distance", "signed_distance"]
 EXTENT = (500_000, 5_000_000, 500_130, 5_000_090)
 
 
@@ -77,7 +84,7 @@ def test_the_worked_example(tmp_path):
     source = write_layer(tmp_path / "point.gpkg", ["POINT (23 37)"])
     values = vector_values(source, extent=(0, 0, 100, 100), resolution=20, anchor="corner")
     assert values.shape == (1, 36)
-    np.testing.assert_allclose(values[0, :3], [0.11323363, 0.15628545, 0.13055936], atol=2e-8)
+    np.testing.assert_allclose(values[0, :3], WORKED_EXAMPLE, atol=2e-8)
 
 
 @pytest.mark.parametrize("kind", ["float32", "float64", "uint8"])

@@ -223,7 +223,7 @@ def test_scattered_features_each_get_their_own_projection(data, options):
     for feature, shape in zip(
         layer, oracle.read_shapes(source, "countries_50m", where=where), strict=True
     ):
-        assert shapely.wkb.loads(bytes(feature.GetGeometryRef().ExportToWkb())).wkb == shape.wkb
+        assert oracle.shape_of(feature).wkb == shape.wkb
         assert "Azimuthal Equidistant" in pyproj.CRS(feature["grid_crs"]).to_wkt()
         step = feature["grid_resolution"]
         grid = oracle.Grid(feature["grid_xmin"], feature["grid_ymin"], 5, 5, step, step)

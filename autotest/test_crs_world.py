@@ -8,6 +8,7 @@ from crs_oracle import Map, dense, rows_and_grid
 from osgeo import gdal, ogr
 from shapely.geometry import LineString, Polygon, box
 from support import (
+    ENCODINGS,
     array_values,
     open_raster,
     open_vector,
@@ -17,7 +18,6 @@ from support import (
     write_layer,
 )
 
-ENCODINGS = ["mpp", "div", "distance", "signed_distance"]
 WORLD = box(-180, -90, 180, 90)
 AUSTRIA = {"crs": "EPSG:32633", "extent": (0, 5e6, 8e5, 5.8e6), "size": (6, 6)}
 

@@ -10,6 +10,7 @@ from contextlib import closing
 import pytest
 from osgeo import gdal
 from support import (
+    OLD_GDAL,
     array_values,
     arrow_values,
     connection,
@@ -25,7 +26,6 @@ from support import (
 
 # With all of this given, opening reads nothing, so it is the view that meets the damage.
 GRID = {"crs": "source", "extent": "0,0,40,40", "resolution": 20}
-OLD_GDAL = int(gdal.VersionInfo()) < 3110000
 POINT = '{"type": "Point", "coordinates": [1, 1]}'
 WKB = struct.pack("<BIdd", 1, 1, 1, 1)
 BAD_WKB = {

@@ -4,8 +4,9 @@ import json
 
 import numpy as np
 import pytest
+from oracle import shape_of
 from osgeo import gdal, ogr
-from shapely import wkb, wkt
+from shapely import wkt
 from shapely.affinity import scale, translate
 from shapely.geometry import Point, box
 from shapely.ops import unary_union
@@ -13,6 +14,7 @@ from support import (
     connection,
     encode,
     flags,
+    need_driver,
     needs_commands,
     open_array,
     open_raster,
@@ -47,10 +49,6 @@ def source(tmp_path):
     return write_layer(tmp_path / "shapes.gpkg", SHAPES, UTM, fields={"name": NAMES})
 
 
-def shape_of(feature):
-    return wkb.loads(bytes(feature.GetGeometryRef().ExportToWkb()))
-
-
 def rows_of(dataset, layer=0):
     return [
         {"FID": feature.GetFID(), "shape": shape_of(feature), **feature.items()}
@@ -62,11 +60,15 @@ def decode(source, **options):
     return rows_of(open_vector(source, decode=True, **options))
 
 
+def assert_same_shapes(decoded, shapes=SHAPES, within=0.01):
+    for ours, shape in zip(decoded, shapes, strict=True):
+        assert ours.geom_type == shape.geom_type
+        assert ours.is_valid
+        assert ours.hausdorff_distance(shape) < within
+
+
 def assert_same(rows, shapes=SHAPES, within=0.01):
-    assert [row["shape"].geom_type for row in rows] == [shape.geom_type for shape in shapes]
-    for row, shape in zip(rows, shapes, strict=True):
-        assert row["shape"].is_valid
-        assert row["shape"].hausdorff_distance(shape) < within
+    assert_same_shapes([row["shape"] for row in rows], shapes, within)
 
 
 def crs_code(dataset):
@@ -81,11 +83,6 @@ def write_values(path, rows, **fields):
     lines = [columns, *zip(*columns.values(), strict=True)]
     path.write_text("".join(",".join(f'"{cell}"' for cell in line) + ",\n" for line in lines))
     return path
-
-
-def need(driver):
-    if gdal.GetDriverByName(driver) is None:
-        pytest.skip(f"this GDAL has no {driver} driver")
 
 
 @pytest.mark.parametrize("frame", FRAMES)
@@ -114,7 +111,7 @@ def test_a_virtual_dataset_decodes_in_place(source, frame, encoding):
     ],
 )
 def test_every_vector_output_decodes(tmp_path, driver, suffix, form):
-    need(driver)
+    need_driver(driver)
     source = write_layer(tmp_path / "in.gpkg", [*SHAPES, None], UTM, fields={"n": [*NAMES, "no"]})
     output = tmp_path / f"out.{suffix}"
     with warnings_raised():
@@ -130,7 +127,7 @@ def test_every_vector_output_decodes(tmp_path, driver, suffix, form):
 
 
 def copy_array(source, path, driver="Zarr", **options):
-    need(driver)
+    need_driver(driver)
     gdal.GetDriverByName(driver).CreateCopy(str(path), open_array(source, **options))
     return path
 
@@ -162,7 +159,7 @@ def test_the_groups_of_an_array_are_layers(source, tmp_path):
 
 
 def test_a_models_array_of_flat_vectors_decodes(source, tmp_path):
-    need("Zarr")
+    need_driver("Zarr")
     values, path = vector_values(source, **GRID), tmp_path / "model.zarr"
     dataset = gdal.GetDriverByName("Zarr").CreateMultiDimensional(str(path))
     root = dataset.GetRootGroup()
@@ -391,7 +388,7 @@ def test_filters_counts_and_random_reads(source):
 
 @pytest.mark.parametrize("driver", ["GPKG", "GeoJSONSeq", "Parquet"])
 def test_random_reads_obey_where(tmp_path, driver):
-    need(driver)
+    need_driver(driver)
     shapes = [translate(SHAPES[0], i / 4, 0) for i in range(60)]
     source = write_layer(tmp_path / "many.gpkg", shapes, UTM, fields={"n": list(range(60))})
     path = tmp_path / f"values.{driver.lower().replace('seq', 'l')}"
@@ -529,7 +526,7 @@ def run_decode(source, output, *more, check=True, **options):
 def test_the_command_writes_shapes_that_do_not_pass_for_an_encoding(
     source, tmp_path, driver, suffix
 ):
-    need(driver)
+    need_driver(driver)
     output = tmp_path / f"out.{suffix}"
     encode(source, output, **GRID)
     encode(source, tmp_path / "in.gpkg", where="fid > 1", **GRID)

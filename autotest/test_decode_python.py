@@ -5,13 +5,7 @@ import numpy as np
 import pytest
 from shapely.affinity import scale, translate
 from shapely.geometry import Point
-from test_decode import FRAMES, GRID, NAMES, RIM, SHAPES, TILES, tile_box
-
-
-def assert_same(decoded, shapes=SHAPES, within=0.01):
-    for ours, shape in zip(decoded, shapes, strict=True):
-        assert ours.geom_type == shape.geom_type
-        assert ours.hausdorff_distance(shape) < within
+from test_decode import FRAMES, GRID, NAMES, RIM, SHAPES, TILES, assert_same_shapes, tile_box
 
 
 @pytest.mark.parametrize("frame", FRAMES)
@@ -20,13 +14,13 @@ def test_shapes_come_back_in_place(frame, images):
     options = {"images": images, **FRAMES[frame]}
     values, sides = geoenc.encode([*SHAPES, Point(5, 6)], sides=True, **options)
     decoded, residuals = geoenc.decode(values, sides=sides, residual=True, **options)
-    assert_same(decoded, [*SHAPES, Point(5, 6)])
+    assert_same_shapes(decoded, [*SHAPES, Point(5, 6)])
     assert residuals.shape == (4,)
     assert residuals.max() < 0.01
 
 
 def test_one_vector_gives_one_geometry_and_none_give_none():
-    assert_same([geoenc.decode(geoenc.encode(SHAPES[1], **GRID), **GRID)], SHAPES[1:2])
+    assert_same_shapes([geoenc.decode(geoenc.encode(SHAPES[1], **GRID), **GRID)], SHAPES[1:2])
     assert geoenc.decode(np.zeros(576), **GRID).is_empty
     assert geoenc.decode(np.zeros((0, 576)), **GRID).shape == (0,)
 
@@ -37,19 +31,19 @@ def test_one_vector_gives_one_geometry_and_none_give_none():
     ids=["strided", "lists", "big-endian", "widened"],
 )
 def test_any_array_serves(convert):
-    assert_same(geoenc.decode(convert(geoenc.encode(SHAPES, **GRID)), **GRID))
+    assert_same_shapes(geoenc.decode(convert(geoenc.encode(SHAPES, **GRID)), **GRID))
 
 
 def test_sparse_values_decode():
     pytest.importorskip("scipy.sparse")
     values = geoenc.encode(SHAPES, sparse=True, floor=1e-3, **GRID)
-    assert_same(geoenc.decode(values, floor=1e-3, **GRID))
+    assert_same_shapes(geoenc.decode(values, floor=1e-3, **GRID))
 
 
 def test_the_array_tells_levels_from_fractions_whatever_the_recipe():
     recipe = geoenc.resolve(type="uint8", **GRID)
-    assert_same(geoenc.decode(geoenc.encode(SHAPES, recipe=recipe), **GRID), within=1)
-    assert_same(geoenc.decode(geoenc.encode(SHAPES, **GRID), recipe=recipe))
+    assert_same_shapes(geoenc.decode(geoenc.encode(SHAPES, recipe=recipe), **GRID), within=1)
+    assert_same_shapes(geoenc.decode(geoenc.encode(SHAPES, **GRID), recipe=recipe))
 
 
 def test_chips_keep_their_two_dimensions():
@@ -65,7 +59,7 @@ def test_own_projections_lead_back_to_longitude_and_latitude():
     small = scale(SHAPES[1], 1e-4, 1e-4, origin=(0, 0))
     shapes = [translate(small, 9, 47), translate(small, -120, -33)]
     values, sides = geoenc.encode(shapes, source_crs="EPSG:4326", frame="feature", sides=True)
-    assert_same(geoenc.decode(values, sides=sides, frame="feature"), shapes, within=1e-6)
+    assert_same_shapes(geoenc.decode(values, sides=sides, frame="feature"), shapes, within=1e-6)
 
 
 def test_a_frame_without_sides_warns_and_counts_in_cells():
@@ -123,7 +117,7 @@ def test_an_overshoot_decodes_with_a_tolerance():
 def test_divided_levels_decode_alike_with_a_type_and_a_recipe():
     values = geoenc.encode(SHAPES, type="uint8", **GRID) / 255
     expected = geoenc.decode(values, recipe=geoenc.resolve(type="uint8", **GRID))
-    assert_same(geoenc.decode(values, type="uint8", **GRID), expected)
+    assert_same_shapes(geoenc.decode(values, type="uint8", **GRID), expected)
 
 
 def test_images_taken_for_vectors_are_told_the_keyword():

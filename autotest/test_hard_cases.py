@@ -1,13 +1,9 @@
-import json
-from pathlib import Path
-
 import numpy as np
 import pytest
 from oracle import Grid, assert_matches
-from support import array_values, raster_values, vector_values, write_layer
+from support import array_values, raster_values, read_cases, vector_values, write_layer
 
-LINES = (Path(__file__).parents[1] / "tests/cases/hard_cases.jsonl").read_text().splitlines()
-CASES = [json.loads(line) for line in LINES]
+CASES = read_cases("hard_cases.jsonl")
 
 
 @pytest.fixture(scope="module")

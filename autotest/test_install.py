@@ -7,12 +7,10 @@ import shutil
 from pathlib import Path
 
 import pytest
-from support import connection, run, write_layer
+from support import ROOT, WORKED_EXAMPLE, connection, run, write_layer
 
-ROOT = Path(__file__).parents[1]
 BUILD = Path(os.environ["GEOENC_BUILD"])
 PLUGIN = "gdal_GeoEnc.so"
-WORKED_EXAMPLE = [0.11323363, 0.15628545, 0.13055936]
 PRIVATE_MOUNTS = ["unshare", "--map-root-user", "--mount"]
 
 pytestmark = pytest.mark.skipif(

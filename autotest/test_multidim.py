@@ -6,7 +6,16 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 from osgeo import gdal
-from support import array_values, connection, encode, needs_commands, open_array, run, write_layer
+from support import (
+    array_values,
+    connection,
+    encode,
+    need_driver,
+    needs_commands,
+    open_array,
+    run,
+    write_layer,
+)
 
 GRID = {"extent": (0, 0, 40, 30), "resolution": 10}
 TILES = GRID | {"frame": "tile", "tile_size": 20}
@@ -61,8 +70,7 @@ def test_dimensions_and_labels(source, options, dimensions, labels):
 @pytest.mark.parametrize(("driver", "extension"), [("Zarr", "zarr"), ("netCDF", "nc")])
 @pytest.mark.parametrize("case", CASES)
 def test_copies_keep_values_and_labels(source, tmp_path, case, driver, extension, tool):
-    if gdal.GetDriverByName(driver) is None:
-        pytest.skip(f"this GDAL has no {driver} driver")
+    need_driver(driver)
     options, dimensions, labels = CASES[case]
     out = tmp_path / f"out.{extension}"
     if tool == "gdal":

@@ -5,7 +5,6 @@ import signal
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import geoenc
 import numpy as np
@@ -16,10 +15,12 @@ from osgeo import gdal, ogr
 from shapely import wkt
 from shapely.geometry import LineString, Point
 from support import (
+    WORKED_EXAMPLE,
     array_values,
     needs_parquet,
     open_array,
     raster_values,
+    read_cases,
     stored,
     vector_values,
     write_layer,
@@ -55,12 +56,11 @@ def source(tmp_path_factory):
 def test_one_geometry_gives_the_worked_example():
     values = geoenc.encode(Point(23, 37), anchor="corner", **GRID)
     assert (values.shape, values.dtype) == ((36,), np.float32)
-    np.testing.assert_allclose(values[:3], [0.11323363, 0.15628545, 0.13055936], atol=5e-7)
+    np.testing.assert_allclose(values[:3], WORKED_EXAMPLE, atol=5e-7)
 
 
 def test_hard_cases_are_exact():
-    for line in (Path(__file__).parents[1] / "tests/cases/hard_cases.jsonl").open():
-        case = json.loads(line)
+    for case in read_cases("hard_cases.jsonl"):
         grid = {"extent": case["extent"], "resolution": case["resolution"]}
         shapes = [bytes(ogr.CreateGeometryFromWkt(case["wkt"]).ExportToIsoWkb())]
         if case["kind"] != "invalid":

@@ -1,9 +1,7 @@
 """The stand-ins for the classes of geo-encodings."""
 
-import json
 import pickle
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import geoenc
 import numpy as np
@@ -12,13 +10,13 @@ from geoenc import DIVEncoder, MPPEncoder
 from numpy.testing import assert_allclose, assert_array_equal
 from shapely import wkt
 from shapely.geometry import LineString, Point
+from support import read_cases
 
-RECORDED = Path(__file__).parents[1] / "tests/cases/geo_encodings_values.jsonl"
 REGION = [0, 0, 100, 100]
 LINE = LineString([(12, 81), (50, 50), (71, 64)])
 
 
-@pytest.mark.parametrize("case", [json.loads(line) for line in RECORDED.read_text().splitlines()])
+@pytest.mark.parametrize("case", read_cases("geo_encodings_values.jsonl"))
 def test_values_are_those_of_geo_encodings(case):
     made = getattr(geoenc, case["encoder"])(**case["args"])
     for encoder in made, pickle.loads(pickle.dumps(made)):

@@ -3,15 +3,13 @@
 import os
 import shutil
 import sys
-from pathlib import Path
 
 import pytest
-from support import not_sanitized, run
+from support import ROOT, WORKED_EXAMPLE, not_sanitized, run
 
 pytestmark = not_sanitized
 pytest.importorskip("scikit_build_core")
 
-ROOT = Path(__file__).parents[1]
 PIP = [sys.executable, "-m", "pip", "--disable-pip-version-check", "--no-cache-dir"]
 OFFLINE = ["--no-build-isolation", "--no-index", "--no-deps"]
 # Optimising would triple the time, and changes nothing that is tested here.
@@ -46,7 +44,7 @@ def test_installs_from_a_wheel(copy, tmp_path):
     run(*PIP, "wheel", *OFFLINE, "--wheel-dir", tmp_path, copy)
     shutil.rmtree(copy)
     run(*PIP, "install", *OFFLINE, "--target", tmp_path / "site", *tmp_path.glob("geoenc-*.whl"))
-    assert first_value(tmp_path / "site") == pytest.approx(0.11323363, abs=5e-7)
+    assert first_value(tmp_path / "site") == pytest.approx(WORKED_EXAMPLE[0], abs=5e-7)
 
 
 @pytest.mark.skipif(not shutil.which("git"), reason="there is no git")
@@ -58,4 +56,4 @@ def test_installs_from_a_git_url(copy, tmp_path):
         run(*git, *words, env=clean)
     run(*PIP, "install", *OFFLINE, "--target", tmp_path / "site", f"git+{copy.as_uri()}", env=clean)
     shutil.rmtree(copy)
-    assert first_value(tmp_path / "site") == pytest.approx(0.11323363, abs=5e-7)
+    assert first_value(tmp_path / "site") == pytest.approx(WORKED_EXAMPLE[0], abs=5e-7)

@@ -3,18 +3,17 @@
 import importlib
 import re
 import sys
-from pathlib import Path
 
 import geoenc
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 from shapely.geometry import LineString
-from support import connection, not_sanitized, raster_values, run, write_layer
+from support import ROOT, connection, not_sanitized, raster_values, run, write_layer
 
 pytestmark = [not_sanitized, pytest.mark.filterwarnings("ignore:.*(fork|DataLoader)")]
 
-EXAMPLES = Path(__file__).parents[1] / "examples/python"
+EXAMPLES = ROOT / "examples/python"
 ENDS = np.random.default_rng(0).uniform(0, 4000, (25, 2, 2))
 ROADS = [LineString(ends) for ends in ENDS]
 HOUSES = [road.interpolate(along).buffer(25, 2) for road in ROADS for along in range(0, 4000, 60)]

@@ -7,6 +7,7 @@ import pytest
 from numpy.testing import assert_array_equal
 from osgeo import gdal
 from support import (
+    ENCODINGS,
     array_values,
     arrow_table,
     list_column,
@@ -16,8 +17,6 @@ from support import (
     raster_values,
     vector_values,
 )
-
-ENCODINGS = ["mpp", "div", "distance", "signed_distance"]
 
 
 @pytest.mark.parametrize("encoding", ENCODINGS)

@@ -3,7 +3,6 @@
 import numpy as np
 import oracle
 import pytest
-import shapely.wkb
 from numpy.testing import assert_array_equal
 from osgeo import gdal, ogr
 from shapely.geometry import box
@@ -12,6 +11,7 @@ from support import (
     connection,
     layer_values,
     list_column,
+    need_driver,
     needs_parquet,
     open_vector,
     run,
@@ -43,7 +43,7 @@ def test_a_layer_keeps_its_fids_and_fields_and_moves_its_geometry(monaco):
     for feature, (fid, fields, shape) in zip(layer, expected, strict=True):
         assert feature.GetFID() == fid
         assert feature.items() == fields | {"mpp": feature["mpp"]}
-        moved = shapely.wkb.loads(bytes(feature.GetGeometryRef().ExportToWkb()))
+        moved = oracle.shape_of(feature)
         assert moved.equals_exact(shape, 1e-8)
     bounds = np.array([shape.bounds for _, _, shape in expected])
     extent = [bounds[:, 0].min(), bounds[:, 2].max(), bounds[:, 1].min(), bounds[:, 3].max()]
@@ -162,8 +162,7 @@ def test_ignored_fields(small, ignored):
 @pytest.mark.parametrize("driver", ["GPKG", "GeoJSON", "Parquet", "FlatGeobuf"])
 @pytest.mark.parametrize("kind", ["float32", "float64", "uint8"])
 def test_the_arrow_stream_equals_the_features(small, tmp_path, kind, driver, crs):
-    if gdal.GetDriverByName(driver) is None:
-        pytest.skip(f"this GDAL has no {driver} driver")
+    need_driver(driver)
     source = tmp_path / f"copy.{driver.lower().replace('flatgeobuf', 'fgb')}"
     no_index = ["SPATIAL_INDEX=NO"] * (driver == "FlatGeobuf")
     gdal.VectorTranslate(str(source), str(small), format=driver, layerCreationOptions=no_index)
