@@ -3,6 +3,7 @@
 import os
 import threading
 import uuid
+from collections.abc import Mapping
 from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import lru_cache, partial
@@ -85,6 +86,11 @@ def _pairs(name: str, value: object) -> list[str]:
     return [f"{name}={','.join(plain)}"]
 
 
+def _open_options(options: Mapping[str, object]) -> tuple[str, ...]:
+    given = (item for item in options.items() if item[1] is not None)
+    return tuple(pair for item in given for pair in _pairs(*item))
+
+
 def open_raster(
     source: str | os.PathLike[str], *, chunks: Any = (-1, "auto", "auto"), **options: object
 ) -> Any:
@@ -100,13 +106,11 @@ def open_raster(
     name = os.fspath(source)
     if not name.upper().startswith(_PREFIX):
         name = _PREFIX + name.replace("%", "%25").replace("?", "%3F")
-    given = {key: value for key, value in options.items() if value is not None}
-    dataset = _open(name, tuple(pair for item in given.items() for pair in _pairs(*item)))
+    dataset = _open(name, _open_options(options))
     if dataset.RasterCount == 0:
         raise ValueError("the source has several layers, and this layout holds one; give layer")
     # With the recipe resolved here, no worker has to survey the source for its grid.
-    given["recipe"] = dataset.GetMetadataItem("GEOENC")
-    pairs = tuple(pair for item in given.items() for pair in _pairs(*item))
+    pairs = _open_options({**options, "recipe": dataset.GetMetadataItem("GEOENC")})
     raster = _Raster(name, pairs, uuid.uuid4().hex)
     dtype = gdal_array.GDALTypeCodeToNumericTypeCode(dataset.GetRasterBand(1).DataType)
     shape = (dataset.RasterCount, dataset.RasterYSize, dataset.RasterXSize)
