@@ -4,8 +4,8 @@ import re
 
 import numpy as np
 import pytest
-import shapely
 from osgeo import gdal
+from shapely.geometry import LineString
 from support import connection, flags, need_driver, run, write_layer
 
 COUNT, POINTS = 300, 8 * 8
@@ -20,7 +20,7 @@ SMALL_CACHE = ("--config", "GDAL_CACHEMAX", "4")
 def source(tmp_path):
     """Long lines, so that each crosses many blocks of a map."""
     ends = np.random.default_rng(0).uniform(1, 999, (COUNT, 2, 2))
-    return write_layer(tmp_path / "in.gpkg", shapely.linestrings(ends), "EPSG:32632")
+    return write_layer(tmp_path / "in.gpkg", map(LineString, ends), "EPSG:32632")
 
 
 def computed(*command):
@@ -67,7 +67,7 @@ def test_gdalwarp(source, tmp_path, options, values):
 
 def test_gdalmdimtranslate(source, tmp_path):
     need_driver("Zarr")
-    words = ("gdalmdimtranslate", connection(source, **GRID), tmp_path / "out.zarr")
+    words = ("gdalmdimtranslate", "-of", "Zarr", connection(source, **GRID), tmp_path / "out.zarr")
     assert computed(*words) == COUNT * POINTS
 
 
