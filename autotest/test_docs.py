@@ -4,9 +4,9 @@ The `sh` and `python` blocks of each page run in order, in a folder that holds `
 the reader's own file, `your.gpkg`. A page's Python blocks share their names, and an expression with
 a comment such as `# (2, 16)` must have that shape.
 
-A block is left out if it builds, installs or reads the real data (see NOT_RUN), or if the line
-above it is `<!-- not run: REASON -->`. One that needs what this machine lacks is skipped, and so
-are those that depend on it.
+A block is left out if it builds, installs, reads the real data or is for a running QGIS (see
+NOT_RUN), or if the line above it is `<!-- not run: REASON -->`. One that needs a missing package
+is skipped, and so are those that depend on it.
 """
 
 import ast
@@ -29,15 +29,14 @@ PAGES = ["README.md", *sorted(str(p.relative_to(ROOT)) for p in ROOT.glob("docs/
 
 FENCE = re.compile(r"(?m)^(<!-- not run: .+ -->\n)? *```(.*)\n((?:.*\n)*?) *```$")
 NOT_RUN = re.compile(
-    r"(?m)GEOENC_DATA=|^ *(\w+=\S* +|scripts/run )*"
-    r"(make|cmake|cc|pip|conda|mamba|micromamba|apt|apt-get|sudo|git) "
+    r"(?m)GEOENC_DATA=|\bQgs[A-Z]|^ *(\w+=\S* +|scripts/run )*"
+    r"(make|cmake|cc|pip|conda|mamba|micromamba|apt|apt-get|sudo|git|qgis)\s"
 )
 # Only these may be absent, so that a misspelt import fails. A block needs one if it has the words.
 OPTIONAL = {
     **{name: rf"\b{name}\b" for name in ("geopandas", "pyarrow", "rasterio", "xarray", "dask")},
     "zarr": r"(open|to)_zarr",
     "torch": r"\btorch\b|train\.py",
-    "qgis": r"(import|from) qgis\b|\bqgis_process |(?m:^(scripts/run )?qgis )",
 }
 FILE = re.compile(r"[\w-]+\.(?:csv|geoenc|gpkg|nc|parquet|tif|vrt|zarr)\b")
 
