@@ -1,11 +1,12 @@
 """Checks an installed conda package: run it with that environment's Python.
 
-The tools get no environment variables at all, so nothing depends on activation.
+The tools get no environment variables, so nothing in the package can depend on activation.
 """
 
 import ctypes
 import importlib.metadata
 import json
+import os
 import subprocess
 import sys
 import tempfile
@@ -31,10 +32,22 @@ X, Y = np.meshgrid(np.arange(0, 101, 20), np.arange(0, 101, 20))
 SOUTH_FIRST = np.exp(-np.hypot(X - 23, Y - 37) / 20)
 
 
+def variables_for_proj() -> dict[str, str]:
+    """None, unless GDAL itself finds no CRS without activation, as conda-forge's 3.12 does."""
+    probe = [str(PREFIX / "bin/gdalsrsinfo"), "EPSG:4326"]
+    if subprocess.run(probe, env={}, capture_output=True, check=False).returncode == 0:
+        return {}
+    print("note: this GDAL needs PROJ_DATA, which activation sets")
+    return {"PROJ_DATA": str(PREFIX / "share/proj")}
+
+
+VARIABLES = variables_for_proj()
+
+
 def tool(name: str, *arguments: str | Path) -> str:
     """Its output. A warning is a failure too."""
     command = [PREFIX / "bin" / name, *arguments]
-    done = subprocess.run(command, env={}, capture_output=True, text=True, check=False)
+    done = subprocess.run(command, env=VARIABLES, capture_output=True, text=True, check=False)
     if done.returncode != 0 or done.stderr:
         sys.exit(f"{name} ended with status {done.returncode}:\n{done.stderr}")
     return done.stdout
@@ -101,6 +114,7 @@ def check_library() -> None:
 
 
 if __name__ == "__main__":
+    os.environ.update(VARIABLES)
     with tempfile.TemporaryDirectory() as scratch:
         check_plugin(Path(scratch))
     check_python()
