@@ -1,6 +1,7 @@
 # Each target first installs what it needs; `make help` lists them. CMake does the building.
 
 # conda (an environment in build/env) or apt (system packages); by default the first available.
+# Or qgis: an environment in build/env-qgis, with QGIS and the GDAL that it brings.
 export ROUTE
 WERROR ?= OFF
 FUZZ_SECONDS ?= 20
@@ -8,7 +9,9 @@ BENCH ?=
 
 route = $(or $(shell ROUTE='$(ROUTE)' bash -c '. scripts/common.sh; chosen_route'),$(error no route))
 folder = build/$(route)$(if $(variant),-$(variant))
-prefix = $(or $(PREFIX),$(if $(filter conda,$(route)),$(CURDIR)/build/env,/usr/local))
+prefix_conda = $(CURDIR)/build/env
+prefix_qgis = $(CURDIR)/build/env-qgis
+prefix = $(or $(PREFIX),$(prefix_$(route)),/usr/local)
 setup = ROUTE=$(route) scripts/setup
 run = ROUTE=$(route) $(if $(variant),GEOENC_VARIANT=$(variant) )scripts/run
 cmake_options = -S . -G Ninja --log-level=WARNING -DGEOENC_TESTS=ON -DGEOENC_WERROR=$(WERROR)
@@ -21,7 +24,8 @@ ctest = ctest --output-on-failure --no-tests=error --parallel $(shell nproc) --t
 preloaded = $(run) sh -c 'LD_PRELOAD="$$(cc -print-file-name=lib$(variant).so) \
 	$$(cc -print-file-name=libstdc++.so)" exec "$$@"' -
 
-.PHONY: build test demo bench lint sanitize asan tsan test-neon fuzz install package clean distclean help
+.PHONY: build test test-qgis demo bench lint sanitize asan tsan test-neon fuzz install package \
+	clean distclean help
 .NOTPARALLEL:
 # VERBOSE=1 shows the commands.
 $(VERBOSE).SILENT:
@@ -34,6 +38,9 @@ build: ## the plugin, the library and the C tests, in build/ROUTE
 test: build ## the C tests, then the Python ones; GEOENC_DATA names a folder of real data
 	$(run) $(ctest) $(folder)
 	$(run) python -m pytest autotest
+
+test-qgis: ## the same tests on QGIS's GDAL, then those in QGIS itself; needs conda
+	$(MAKE) --no-print-directory test ROUTE=qgis
 
 demo: build ## encode the bundled sample into demo/
 	$(run) sh examples/demo.sh demo
@@ -92,10 +99,11 @@ lint: ## clang-format, clang-tidy, ruff and mypy; needs conda, which has the pin
 	$(configure) $(fuzz_options)
 	$(run) scripts/lint
 
-clean: ## remove what was built, and keep the conda environment
-	rm -rf demo build/apt build/apt-?san build/apt-fuzz build/conda build/conda-* build/neon
+clean: ## remove what was built, and keep the conda environments
+	rm -rf demo build/apt build/apt-?san build/apt-fuzz build/conda build/conda-* build/neon \
+		build/qgis build/qgis-*
 
-distclean: clean ## remove the conda environment too
+distclean: clean ## remove the conda environments too
 	rm -rf build
 
 help:

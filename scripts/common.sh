@@ -2,7 +2,11 @@
 # Sourced by the other scripts: where things are, and which route provides the dependencies.
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd -P)
-conda_env=$root/build/env
+if [[ ${ROUTE:-} == qgis ]]; then
+    conda_env=$root/build/env-qgis conda_file=$root/environment-qgis.yml
+else
+    conda_env=$root/build/env conda_file=$root/environment.yml
+fi
 
 die() {
     printf '%s\n' "$@" >&2
@@ -23,7 +27,7 @@ conda_tool() {
 # Prints $ROUTE if it is set, else the best route that this machine allows.
 chosen_route() {
     case ${ROUTE:-} in
-    conda | apt) echo "$ROUTE" ;;
+    conda | apt | qgis) echo "$ROUTE" ;;
     '')
         if conda_tool >/dev/null; then
             echo conda
@@ -36,6 +40,6 @@ chosen_route() {
                 "    cmake -S . -B build/plain && cmake --build build/plain"
         fi
         ;;
-    *) die "ROUTE must be conda or apt, not '$ROUTE'." ;;
+    *) die "ROUTE must be conda, apt or qgis, not '$ROUTE'." ;;
     esac
 }
