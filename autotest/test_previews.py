@@ -118,6 +118,23 @@ def test_approximate_statistics_come_from_an_even_sample(source, layout):
     assert_array_equal(band.GetHistogram(-0.125, 1.125, 5, approx_ok=True), counts)
 
 
+@pytest.mark.parametrize(
+    ("options", "top"),
+    [({"encoding": "div"}, 1), ({"layout": "grid"}, 1), ({"layout": "grid", "type": "uint8"}, 255)],
+)
+def test_a_sample_that_misses_every_shape_still_gives_a_range(source, options, top):
+    dataset = open_raster(source, extent=EXTENT, where="fid > 3", resolution=TINY, **options)
+    band = dataset.GetRasterBand(1)
+    assert band.ComputeRasterMinMax(True) == (0, top)
+    assert band.GetStatistics(True, True) == [0, top, 0, 0]
+    assert band.GetMaximum() == top
+
+
+def test_many_bands_have_smaller_samples(source):
+    dataset = open_raster(source, extent=EXTENT, layout="map", resolution=5, pixel_size=TINY)
+    assert sum(dataset.GetRasterBand(400).GetHistogram(approx_ok=True)) == 128 * 128
+
+
 def test_exact_statistics_see_every_pixel(source):
     dataset = open_raster(source, extent=EXTENT, encoding="div", resolution=0.1)
     band, values = dataset.GetRasterBand(1), dataset.ReadAsArray()

@@ -180,13 +180,20 @@ bool ge_raster_shares_block(ge_raster *raster, int band)
                                     stays ? raster->height : raster->block_height);
 }
 
-bool ge_raster_sample_size(int *width, int *height)
+bool ge_raster_sample_size(const ge_raster *raster, int *width, int *height)
 {
-    enum { SIDE = 512 };
-    GE_TRY((int64_t)*width * *height > (int64_t)SIDE * SIDE);
-    *width = GE_MIN(*width, SIDE);
-    *height = GE_MIN(*height, SIDE);
-    return true;
+    /* A viewer asks for the statistics of every band in one go. */
+    const int side = raster->bands <= 32 ? 512 : raster->bands <= 128 ? 256 : 128;
+    *width = GE_MIN(raster->width, side);
+    *height = GE_MIN(raster->height, side);
+    return (int64_t)raster->width * raster->height > (int64_t)side * side;
+}
+
+double ge_raster_sample_max(const ge_raster *raster, double found)
+{
+    const ge_encoding encoding = raster->job->recipe.coding.encoding;
+    const bool missed = found == 0 && (encoding == GE_MPP || encoding == GE_DIV);
+    return missed ? round(1 / raster->value_scale) : found;
 }
 
 ge_range ge_raster_bands_wanted(const ge_raster_request *q)

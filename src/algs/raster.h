@@ -44,9 +44,12 @@ bool ge_raster_prefers_blocks(const ge_raster *raster, int width, int height);
 /* Call it for each block that is read: whether to cache that block of all the other bands too. */
 bool ge_raster_shares_block(ge_raster *raster, int band);
 
-/* Reduces a raster's size to that of the sample for its approximate statistics; false if the
- * raster is small enough as it is. */
-bool ge_raster_sample_size(int *width, int *height);
+/* The size of the sample for approximate statistics; false if the raster needs none. */
+bool ge_raster_sample_size(const ge_raster *raster, int *width, int *height);
+
+/* The approximate maximum, given the sample's. A sample can miss every thin shape, and a viewer
+ * that stretches from 0 to 0 would never show them; so it is then the value on a shape. */
+double ge_raster_sample_max(const ge_raster *raster, double found);
 
 /* The slices' steps must be positive. */
 typedef struct {

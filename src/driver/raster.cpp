@@ -118,7 +118,7 @@ class Dataset final : public GDALDataset
 class Band final : public SampledBand
 {
   public:
-    Band(Dataset *dataset, int number)
+    Band(Dataset *dataset, int number) : SampledBand(dataset->view())
     {
         const ge_raster &view = dataset->view();
         poDS = dataset;

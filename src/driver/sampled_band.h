@@ -14,10 +14,15 @@ namespace geoenc
 class SampledBand : public GDALRasterBand
 {
   public:
+    explicit SampledBand(const ge_raster &view) : m_view(view) {}
+
     CPLErr ComputeRasterMinMax(int approximate, double *range) override
     {
         return measure(approximate, [&](GDALRasterBand &band, int roughly) {
-            return band.GDALRasterBand::ComputeRasterMinMax(roughly, range);
+            const CPLErr status = band.GDALRasterBand::ComputeRasterMinMax(roughly, range);
+            if (status == CE_None && &band != this)
+                range[1] = ge_raster_sample_max(&m_view, range[1]);
+            return status;
         });
     }
 
@@ -25,10 +30,15 @@ class SampledBand : public GDALRasterBand
                              double *deviation, GDALProgressFunc progress, void *data) override
     {
         return measure(approximate, [&](GDALRasterBand &band, int roughly) {
-            const CPLErr status = band.GDALRasterBand::ComputeStatistics(roughly, min, max, mean,
-                                                                         deviation, progress, data);
-            if (status == CE_None && &band != this)
-                keepStatisticsOf(band);
+            double highest = 0;
+            const CPLErr status = band.GDALRasterBand::ComputeStatistics(
+                roughly, min, &highest, mean, deviation, progress, data);
+            if (status == CE_None && &band != this) {
+                highest = ge_raster_sample_max(&m_view, highest);
+                keepStatisticsOf(band, highest);
+            }
+            if (max)
+                *max = highest;
             return status;
         });
     }
@@ -46,9 +56,9 @@ class SampledBand : public GDALRasterBand
     // Applies `how` to this band, or exactly to a sample of it.
     template <typename How> CPLErr measure(int approximate, How how)
     {
-        int width = nRasterXSize, height = nRasterYSize;
+        int width = 0, height = 0;
         GDALDriver *memory = GetGDALDriverManager()->GetDriverByName("MEM");
-        if (!approximate || !memory || !ge_raster_sample_size(&width, &height))
+        if (!approximate || !memory || !ge_raster_sample_size(&m_view, &width, &height))
             return how(*this, approximate);
         const GDALDatasetUniquePtr sample(memory->Create("", width, height, 1, eDataType, nullptr));
         std::vector<double> values(static_cast<size_t>(width) * static_cast<size_t>(height));
@@ -64,13 +74,16 @@ class SampledBand : public GDALRasterBand
         return how(*sample->GetRasterBand(1), FALSE);
     }
 
-    void keepStatisticsOf(GDALRasterBand &sample)
+    void keepStatisticsOf(GDALRasterBand &sample, double max)
     {
-        for (const char *item : {"STATISTICS_MINIMUM", "STATISTICS_MAXIMUM", "STATISTICS_MEAN",
-                                 "STATISTICS_STDDEV", "STATISTICS_VALID_PERCENT"})
+        for (const char *item : {"STATISTICS_MINIMUM", "STATISTICS_MEAN", "STATISTICS_STDDEV",
+                                 "STATISTICS_VALID_PERCENT"})
             SetMetadataItem(item, sample.GetMetadataItem(item));
+        SetMetadataItem("STATISTICS_MAXIMUM", CPLSPrintf("%.14g", max));
         SetMetadataItem("STATISTICS_APPROXIMATE", "YES");
     }
+
+    const ge_raster &m_view;
 };
 
 } // namespace geoenc
