@@ -5,6 +5,7 @@
 
 #include <cpl_conv.h>
 #include <cpl_string.h>
+#include <cpl_vsi.h>
 #include <gdal.h>
 
 /* Only these are escapes, so that a filter such as LIKE '%bach%' stays as typed. */
@@ -140,12 +141,21 @@ bool ge_options_open(const char *name, const char *const *open_options, ge_optio
     return ge_options_read(name, &more, options, err);
 }
 
+/* QGIS names no kind when it opens a raster layer, just as `gdal info` does for a dataset of either
+ * kind. What tells them apart is a setting that QGIS makes for the length of that one call. */
+static bool is_qgis_raster_layer(unsigned flags)
+{
+    const unsigned any_kind = GDAL_OF_RASTER | GDAL_OF_VECTOR | GDAL_OF_GNM;
+    return (flags & (any_kind | GDAL_OF_VERBOSE_ERROR)) == any_kind &&
+           CPLGetThreadLocalConfigOption("OGR_GPKG_FOREIGN_KEY_CHECK", NULL);
+}
+
 ge_view ge_view_for_flags(const ge_options *options, unsigned flags)
 {
     const bool raster = flags & GDAL_OF_RASTER, vector = flags & GDAL_OF_VECTOR;
+    const bool prefers_raster = ge_has(options, GE_OPT_LAYOUT) || is_qgis_raster_layer(flags);
     if (raster && vector)
-        return ge_has(options, GE_OPT_LAYOUT) && !ge_decodes(options) ? GE_VIEW_RASTER
-                                                                      : GE_VIEW_VECTOR;
+        return prefers_raster && !ge_decodes(options) ? GE_VIEW_RASTER : GE_VIEW_VECTOR;
     if (flags & GDAL_OF_MULTIDIM_RASTER)
         return GE_VIEW_ARRAY;
     return raster ? GE_VIEW_RASTER : GE_VIEW_VECTOR;
@@ -185,4 +195,70 @@ char *ge_connection_for_layer(const ge_options *options, const char *layer)
                 items[i]);
     }
     return text;
+}
+
+/* Appends the `length` characters at `part`, of which those from `start` on may be a path. */
+static char *append_absolute(char *text, const char *part, size_t start, size_t length,
+                             const char *folder)
+{
+    char *typed = CPLStrdup(part);
+    typed[length] = '\0';
+    char *path = CPLStrdup(typed + start);
+    decode(path);
+    char *full = ge_resolve_path(folder, path);
+    VSIStatBufL status;
+    const bool moved = strcmp(full, path) != 0 && VSIStatL(full, &status) == 0;
+    typed[moved ? start : length] = '\0';
+    text = append(text, typed, moved ? full : "");
+    CPLFree(full);
+    CPLFree(path);
+    CPLFree(typed);
+    return text;
+}
+
+static const char *end_of_source(const char *name)
+{
+    const char *query = strrchr(name, '?');
+    return query ? query : name + strlen(name);
+}
+
+char *ge_dataset_description(const char *name, ge_view view, unsigned flags)
+{
+    /* GDAL shares only datasets that keep the name they were given, and ogrinfo remarks on it. */
+    if (!ge_is_connection(name) || flags & GDAL_OF_SHARED || view == GE_VIEW_VECTOR)
+        return CPLStrdup(name);
+    char *folder = CPLGetCurrentDir();
+    const char *part = end_of_source(name);
+    char *text = append_absolute(NULL, name, strlen(GE_PREFIX), (size_t)(part - name), folder);
+    for (size_t length = 0; *part; part += length) {
+        length = 1 + strcspn(part + 1, "&");
+        size_t start = length;
+        for (int id = 0; id < GE_OPTION_COUNT; id++) {
+            const ge_option *option = &ge_option_table[id];
+            const size_t n = strlen(option->name);
+            if (option->kind == GE_KIND_PATH && EQUALN(part + 1, option->name, n) &&
+                part[n + 1] == '=')
+                start = n + 2;
+        }
+        text = append_absolute(text, part, start, length, folder);
+    }
+    CPLFree(folder);
+    return text;
+}
+
+size_t ge_connection_path_length(const char *name)
+{
+    if (!ge_is_connection(name))
+        return 0;
+    const char *source = name + strlen(GE_PREFIX);
+    const size_t length = (size_t)(end_of_source(name) - source);
+    /* Other drivers' connection strings, URLs, and JSON or XML text have one of these early on. */
+    const size_t first = strcspn(source, "/:<\"");
+    if (first < length && source[first] != '/')
+        return 0;
+    /* GDAL replaces the first match of the path, which must not begin within the prefix. */
+    for (const char *at = name; at < source; at++)
+        if (strncmp(at, source, length) == 0)
+            return 0;
+    return length;
 }

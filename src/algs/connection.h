@@ -32,4 +32,11 @@ ge_view ge_view_for_flags(const ge_options *options, unsigned flags);
 /* The connection string of the same options on one layer; free it with CPLFree. */
 char *ge_connection_for_layer(const ge_options *options, const char *layer);
 
+/* The name that GDAL will store in a VRT. A connection string's paths are made absolute, so that
+ * the VRT opens from any folder. Free it with CPLFree. */
+char *ge_dataset_description(const char *name, ge_view view, unsigned flags);
+
+/* The length of the source, which follows the prefix, if it is a plain path; else 0. */
+size_t ge_connection_path_length(const char *name);
+
 #endif

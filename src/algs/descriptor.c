@@ -10,8 +10,7 @@
 
 const char *const ge_crs_origin_words[] = {"named", "source", "automatic", NULL};
 
-/* Free the result with CPLFree. */
-static char *resolve_path(const char *folder, const char *path)
+char *ge_resolve_path(const char *folder, const char *path)
 {
     /* In "/vsizip/data.zip/a.shp" and "GEOENC:a.gpkg" the path proper follows the prefix. */
     static const char *const wrappers[] = {"/vsizip/", "/vsigzip/", "/vsitar/", "/vsi7z/",
@@ -96,7 +95,7 @@ static bool read_option(const char *key, json_object *value, const char *folder,
     const char *text = scalar_text(value);
     if (!text)
         return GE_FAIL(err, "option %s must be a string, number, boolean or array", key);
-    char *full = resolve_path(ge_option_table[id].kind == GE_KIND_PATH ? folder : NULL, text);
+    char *full = ge_resolve_path(ge_option_table[id].kind == GE_KIND_PATH ? folder : NULL, text);
     const bool ok = ge_options_set(options, key, full, NULL, err);
     CPLFree(full);
     return ok;
@@ -111,7 +110,7 @@ static bool read_member(const char *key, json_object *value, const char *folder,
     if (EQUAL(key, "source")) {
         if (!text || !text[0] || options->source)
             return GE_FAIL(err, "source must be one file name or connection string");
-        options->source = resolve_path(folder, text);
+        options->source = ge_resolve_path(folder, text);
         return true;
     }
     if (EQUAL(key, "crs_origin")) {

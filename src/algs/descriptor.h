@@ -11,6 +11,9 @@ enum { GE_FORMAT = 1, GE_MAX_DESCRIPTOR_BYTES = 1 << 20 };
 /* The words stored for ge_crs_origin. */
 extern const char *const ge_crs_origin_words[];
 
+/* A dataset's name, with its path taken from `folder` if it is relative; free it with CPLFree. */
+char *ge_resolve_path(const char *folder, const char *path);
+
 /* Relative paths are taken from `folder`, which may be NULL. */
 GE_CHECKED bool ge_descriptor_parse(const char *json, const char *folder, ge_options *options,
                                     ge_error *err);

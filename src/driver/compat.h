@@ -23,6 +23,10 @@ extern "C" {
 
 #define GE_GDAL_SINCE(major, minor) (GDAL_VERSION_NUM >= GDAL_COMPUTE_VERSION(major, minor, 0))
 
+#if GE_GDAL_SINCE(3, 8)
+#include <gdalsubdatasetinfo.h>
+#endif
+
 #if GE_GDAL_SINCE(3, 12)
 #define GE_CONST const
 #define GE_GEOTRANSFORM GDALGeoTransform &

@@ -32,12 +32,36 @@ GDALDataset *open(GDALOpenInfo *info)
     if (!checked(info->eAccess == GA_ReadOnly || GE_FAIL(&err, "datasets are read-only"), err) ||
         !checked(ge_options_open(info->pszFilename, info->papszOpenOptions, &options, &err), err))
         return nullptr;
+    const auto flags = static_cast<unsigned>(info->nOpenFlags);
     ge_opening opening{};
-    opening.view = ge_view_for_flags(&options, static_cast<unsigned>(info->nOpenFlags));
+    opening.view = ge_view_for_flags(&options, flags);
     const Owned<ge_job, ge_job_release> job(ge_job_open(&options, &opening, &err));
     GDALDatasetH dataset = job ? openView(job.get(), &err) : nullptr;
-    return checked(dataset != nullptr, err) ? GDALDataset::FromHandle(dataset) : nullptr;
+    if (!checked(dataset != nullptr, err))
+        return nullptr;
+    char *description = ge_dataset_description(info->pszFilename, opening.view, flags);
+    GDALSetDescription(dataset, description);
+    CPLFree(description);
+    return GDALDataset::FromHandle(dataset);
 }
+
+#if GE_GDAL_SINCE(3, 8)
+// Lets a VRT hold the source's path relative to itself.
+struct SourcePath final : GDALSubdatasetInfo {
+    using GDALSubdatasetInfo::GDALSubdatasetInfo;
+
+    void parseFileName() override
+    {
+        m_pathComponent =
+            m_fileName.substr(strlen(GE_PREFIX), ge_connection_path_length(m_fileName.c_str()));
+    }
+};
+
+GDALSubdatasetInfo *findSourcePath(const char *name)
+{
+    return ge_connection_path_length(name) > 0 ? new SourcePath(name) : nullptr;
+}
+#endif
 
 } // namespace
 } // namespace geoenc
@@ -60,6 +84,9 @@ extern "C" __attribute__((visibility("default"))) void GDALRegister_GeoEnc()
     CPLFree(options);
     driver->pfnIdentify = geoenc::identify;
     driver->pfnOpen = geoenc::open;
+#if GE_GDAL_SINCE(3, 8)
+    driver->pfnGetSubdatasetInfoFunc = geoenc::findSourcePath;
+#endif
     GetGDALDriverManager()->RegisterDriver(driver);
 #if GE_GDAL_SINCE(3, 11)
     geoenc::declareCommands();
