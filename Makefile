@@ -18,6 +18,7 @@ cmake_options = -S . -G Ninja --log-level=WARNING -DGEOENC_TESTS=ON -DGEOENC_WER
 configure = $(run) cmake $(cmake_options) -B $(folder)
 compile = $(run) cmake --build $(folder)
 ctest = ctest --output-on-failure --no-tests=error --parallel $(shell nproc) --test-dir
+pytest_qgis = --numprocesses $(shell nproc)
 
 # Python and GDAL's tools are not instrumented, so the sanitizer's runtime must be loaded first,
 # and with it the C++ runtime, whose exceptions it intercepts.
@@ -37,10 +38,11 @@ build: ## the plugin, the library and the C tests, in build/ROUTE
 
 test: build ## the C tests, then the Python ones; GEOENC_DATA names a folder of real data
 	$(run) $(ctest) $(folder)
-	$(run) python -m pytest autotest
+	$(run) python -m pytest autotest $(pytest_$(route))
 
 test-qgis: ## the same tests on QGIS's GDAL, then those in QGIS itself; needs conda
 	$(MAKE) --no-print-directory test ROUTE=qgis
+	ROUTE=qgis scripts/run python -m pytest autotest/in_qgis.py
 
 demo: build ## encode the bundled sample into demo/
 	$(run) sh examples/demo.sh demo

@@ -20,7 +20,8 @@ dependencies:
   # Tests
   - cmocka
   - pytest
-  - geopandas
+  - pytest-xdist
+  - geopandas-base
   - numpy
   - pyarrow
   - pyogrio

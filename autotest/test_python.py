@@ -284,7 +284,7 @@ def test_a_wrong_out_is_refused_untouched(out):
     [
         ({"resolutoin": 1}, "unknown option 'resolutoin'"),
         ({"resolution": -1}, "option resolution: -1 is not positive"),
-        ({"resolution": object()}, "option resolution cannot take"),
+        ({"resolution": ...}, "option resolution cannot take"),
         ({"extent": (0, 0, 1, float("nan"))}, "option extent: 'nan'"),
         ({"extent": (0, 0, 1)}, "option extent"),
         ({"encoding": "mpp\0"}, "null character"),
