@@ -35,8 +35,8 @@ def flatten(shapes: Array) -> Paths:
 
 
 def compiled(function: F) -> F:
-    options = {"fastmath": FAST, "parallel": True, "cache": True, "error_model": "numpy"}
-    return cast(F, numba.njit(**options)(function))
+    jit = numba.njit(fastmath=FAST, parallel=True, cache=True, error_model="numpy")
+    return cast(F, jit(function))
 
 
 @compiled

@@ -11,7 +11,7 @@ from typing import Any
 import geoenc
 import numpy as np
 import shapely
-from harness import Array, judge, read_shapes
+from harness import Array, marked, read_shapes
 
 TOWNS = {"helsinki": 32635, "kotka": 32635, "baltimore": 32618, "monaco": 32632}
 LAYERS = {"points": "pois", "buildings": "buildings", "roads": "roads"}
@@ -96,7 +96,7 @@ def print_targets(found: dict[tuple[int, str, str], Outcome]) -> None:
     def check(what: str, value: float, bound: float, at_least: bool = False) -> None:
         target = f"at {'least' if at_least else 'most'} {bound:g}"
         print_row(
-            what, f"{value:.3g}", judge(target, value >= bound if at_least else value <= bound)
+            what, marked(f"{value:.3g}", value >= bound if at_least else value <= bound), target
         )
 
     print_head("At 32 x 32", "Measured", "Target")

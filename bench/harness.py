@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
+from unittest import mock
 
 import geopandas
 import numpy as np
@@ -26,19 +27,24 @@ ENCODE = ("gdal", "geoenc", "encode", "-q")
 
 @dataclass
 class Ratio:
-    """Seconds for one job, ours and a peer's."""
+    """Seconds for one job, ours and a peer's. With AVX2 forced, half the target is asked."""
 
     job: str
     peer: str
     ours: float
     theirs: float
     target: float | None = None
+    avx2: float | None = None
 
-    def cells(self) -> list[str]:
+    def columns(self) -> dict[str, str]:
         ratio = self.theirs / self.ours
-        verdict = "" if self.target is None else judge(f"{self.target:g}x", ratio >= self.target)
-        theirs = f"{self.peer}: {duration(self.theirs)}"
-        return [self.job, duration(self.ours), theirs, times_as(ratio), verdict]
+        found = {"Job": self.job, "GeoEnc": duration(self.ours)}
+        found |= {"Peer": f"{self.peer}: {duration(self.theirs)}"}
+        found |= {"Ratio": marked(times_as(ratio), ratio >= (self.target or 0))}
+        if self.avx2:
+            forced = self.theirs / self.avx2
+            found["AVX2"] = marked(times_as(forced), forced >= (self.target or 0) / 2)
+        return found | {"Target": f"{self.target:g}x" if self.target else ""}
 
 
 @dataclass
@@ -49,11 +55,13 @@ class Memory:
     peak: float
     limit: float | None = None
 
-    def cells(self) -> list[str]:
-        verdict = (
-            "" if self.limit is None else judge(f"{self.limit:.0f} MB", self.peak <= self.limit)
-        )
-        return [self.job, f"{self.peak:.0f} MB", "", "", verdict]
+    def columns(self) -> dict[str, str]:
+        peak = marked(f"{self.peak:.0f} MB", self.peak <= (self.limit or self.peak))
+        return {
+            "Job": self.job,
+            "Peak": peak,
+            "Target": f"{self.limit:.0f} MB" if self.limit else "",
+        }
 
 
 @dataclass
@@ -65,11 +73,11 @@ class Overhead:
     theirs: float
     limit: float
 
-    def cells(self) -> list[str]:
+    def columns(self) -> dict[str, str]:
         added = self.ours - self.theirs
-        verdict = judge(f"+{duration(self.limit)}", added < self.limit)
-        theirs = f"GDAL alone: {duration(self.theirs)}"
-        return [self.job, duration(self.ours), theirs, f"{added * 1e3:+.1f} ms", verdict]
+        found = {"Job": self.job, "GeoEnc": duration(self.ours), "GDAL": duration(self.theirs)}
+        verdict = marked(f"{added * 1e3:+.1f} ms", added < self.limit)
+        return found | {"Added": verdict, "Target": duration(self.limit)}
 
 
 @dataclass
@@ -82,24 +90,21 @@ class Cell:
     theirs: float
     floor: float
     kernel: float | None = None
+    reading: float | None = None
     target: float | None = None
 
     def distance(self) -> float:
         return min(self.ours.values()) / max(self.floor, self.kernel or 0)
 
     def columns(self) -> dict[str, str]:
-        slowest = max(self.ours.values())
-        times = {name: duration(seconds) for name, seconds in self.ours.items()}
-        if self.target:
-            times = {"Through": next(iter(times)), "GeoEnc": duration(slowest)}
-        found = {"Job": self.job, **times, "Peer": f"{self.peer}: {duration(self.theirs)}"}
-        found |= {"Lead": times_as(self.theirs / slowest), "Floor": duration(self.floor)}
-        if self.target:
-            found["Kernel"] = duration(self.kernel) if self.kernel else ""
-        missed = self.target and self.distance() > self.target
-        return found | {
-            "Distance": ("**{}**" if missed else "{}").format(times_as(self.distance()))
-        }
+        found = {"Job": self.job, **{name: duration(time) for name, time in self.ours.items()}}
+        found["Peer"] = f"{self.peer}: {duration(self.theirs)}"
+        found["Lead"] = times_as(self.theirs / max(self.ours.values()))
+        found["Floor"] = duration(self.floor)
+        for name, seconds in (("Kernel", self.kernel), ("Input", self.reading)):
+            found |= {name: duration(seconds)} if seconds else {}
+        near = not self.target or self.distance() <= self.target
+        return found | {"Distance": marked(times_as(self.distance()), near)}
 
 
 Result = Ratio | Memory | Overhead | Cell
@@ -113,8 +118,9 @@ def case(function: Callable[[Path], Results]) -> Callable[[Path], Results]:
     return function
 
 
-def judge(target: str, met: bool) -> str:
-    return f"{target}: {'met' if met else '**missed**'}"
+def marked(figure: str, met: bool) -> str:
+    """A figure that misses its target is bold."""
+    return figure if met else f"**{figure}**"
 
 
 def times_as(ratio: float) -> str:
@@ -166,6 +172,14 @@ def command(
         times.append(float(line.split()[0]))
         peak = max(peak, float(line.split()[1]))
     return min(times), peak
+
+
+def on_avx2(timer: Callable[[], float]) -> float | None:
+    """Its seconds with AVX2 forced, on a CPU that would otherwise use more."""
+    if "avx512f" not in Path("/proc/cpuinfo").read_text():
+        return None
+    with mock.patch.dict(os.environ, GEOENC_ISA="avx2"):
+        return timer()
 
 
 def data(name: str) -> Path:

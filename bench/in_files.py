@@ -18,6 +18,7 @@ from harness import (
     case,
     command,
     data,
+    on_avx2,
     parquet_values,
     require_close,
 )
@@ -26,6 +27,14 @@ from osgeo import gdal
 
 PEER = (sys.executable, Path(__file__).with_name("peers.py"))
 LAYERS = "buildings,roads,landuse,waterways"
+
+
+def race(
+    job: str, peer: str, theirs: float, words: list[object], out: Path, target: float
+) -> Ratio:
+    """Leaves the output of the default instruction set, to be checked."""
+    avx2 = on_avx2(lambda: command(words, out, runs=9)[0])
+    return Ratio(job, peer, command(words, out, runs=9)[0], theirs, target, avx2)
 
 
 def write_buildings(path: Path, count: int) -> Path:
@@ -38,13 +47,14 @@ def parquet(scratch: Path) -> Results:
     source, out = write_buildings(scratch / "in.gpkg", 100_000), scratch / "out.parquet"
     theirs, _ = command([*PEER, "parquet", source, out, 20], out)
     expected = parquet_values(out)
-    for tool, words in [
-        ("gdal geoenc", [*ENCODE, source, out, "--size", "20,20"]),
-        ("ogr2ogr", ["ogr2ogr", out, f"GEOENC:{source}?size=20,20"]),
-    ]:
-        ours, _ = command(words, out, runs=9)
+    tools: dict[str, list[object]] = {
+        "gdal geoenc": [*ENCODE, source, out, "--size", "20,20"],
+        "ogr2ogr": ["ogr2ogr", out, f"GEOENC:{source}?size=20,20"],
+    }
+    for tool, words in tools.items():
+        result = race(f"100,000 buildings to Parquet, {tool}", "geopandas", theirs, words, out, 20)
         require_close(parquet_values(out), expected)
-        yield Ratio(f"100,000 buildings to Parquet, {tool}", "geopandas", ours, theirs, 20)
+        yield result
 
 
 @case
@@ -54,7 +64,7 @@ def parquet_memory(scratch: Path) -> Results:
         source = write_buildings(scratch / f"{count}.gpkg", count)
         _, peak = command([*ENCODE, source, out, "--size", "20,20"], out, runs=2)
         require_close(np.array(pq.read_metadata(out).num_rows), np.array(count), 0)
-        yield Memory(f"Peak memory, {count:,} buildings to Parquet", peak, limit)
+        yield Memory(f"{count:,} buildings to Parquet", peak, limit)
         limit = min(1.3 * peak, 500)
 
 
@@ -94,7 +104,8 @@ def proximity(scratch: Path) -> Results:
     like = write_template(scratch / "like.tif", 4096, 6)
     theirs, _ = command([*PEER, "proximity", source, out, like, 100, LAYERS], out)
     options = ["--like", like, "--layer", LAYERS, "--scale", 100]
-    ours, _ = command([*ENCODE, source, out, *options], out, runs=9)
+    words: list[object] = [*ENCODE, source, out, *options]
+    result = race("Four layers to a 4096² MPP GeoTIFF", "ComputeProximity", theirs, words, out, 4)
     # The few long edges that reprojection bends would differ from shapely's straight ones.
     projected = scratch / "projected.gpkg"
     gdal.VectorTranslate(
@@ -103,7 +114,7 @@ def proximity(scratch: Path) -> Results:
     for band, layer in enumerate(LAYERS.split(","), 1):
         shapes = np.asarray(geopandas.read_file(projected, layer=layer).geometry.array)
         check_pixels(out, band, shapes, 100)
-    yield Ratio("Four layers to a 4096² MPP GeoTIFF", "ComputeProximity", ours, theirs, 4)
+    yield result
 
 
 @case
@@ -115,7 +126,7 @@ def stack_memory(scratch: Path) -> Results:
     _, peak = command([*ENCODE, source, out, *options, "--config", "GDAL_CACHEMAX=64"], out, runs=1)
     roads = geopandas.read_file(source)
     check_pixels(out, 6, np.asarray(roads[roads["class"] == classes[5]].geometry.array), 100)
-    yield Memory("Peak memory, 10,980² x 6 classes, 64 MB block cache", peak, 500)
+    yield Memory("10,980² x 6 classes to GeoTIFF, 64 MB block cache", peak, 500)
 
 
 @case
@@ -130,14 +141,15 @@ def div_raster(scratch: Path) -> Results:
         burn = ["-at", "-burn", 1, "-ot", "Byte", "-l", layer, "-te", *extent, "-tr", 3, 3]
         theirs, _ = command(["gdal_rasterize", "-q", *burn, source, out], out, runs=9)
         options = ["--layer", layer, "--extent", ",".join(map(str, extent)), "--resolution", 3]
-        ours, _ = command([*ENCODE, source, out, "--encoding", "div", *options], out, runs=9)
+        words: list[object] = [*ENCODE, source, out, "--encoding", "div", *options]
+        result = race(f"8192² DIV GeoTIFF, {layer}", "gdal_rasterize -at", theirs, words, out, 2)
         column, row = np.random.default_rng(0).integers(pixels, size=(2, 200_000))
         x, y = extent[0] + 3 * column, extent[3] - 3 * row
         tree = shapely.STRtree(np.asarray(geopandas.read_file(source, layer=layer).geometry.array))
         expected = np.zeros(len(x))
         expected[tree.query(shapely.box(x, y - 3, x + 3, y), predicate="intersects")[0]] = 1
         require_close(gdal.Open(out).ReadAsArray()[row, column], expected, 0)
-        yield Ratio(f"8192² DIV GeoTIFF, {layer}", "gdal_rasterize -at", ours, theirs, 2)
+        yield result
 
 
 @case
@@ -148,10 +160,9 @@ def tokens(scratch: Path) -> Results:
     theirs, _ = command([*PEER, "tokens", source, peer_out, layers, extent], peer_out)
     options = ["--frame", "tile", "--tile-size", 2000, "--tile-stride", 1000, "--resolution", 100]
     more = ["--clip", "--min-features", 20, "--extent", extent, "--crs", UTM]
-    ours, _ = command([*ENCODE, source, out, *options, *more], out, runs=9)
+    words: list[object] = [*ENCODE, source, out, *options, *more]
+    result = race("Tile tokens for Liechtenstein, to Zarr", "STRtree", theirs, words, out, 20)
     for layer, expected in np.load(peer_out).items():
         images = np.asarray(zarr.open_array(str(out / layer / "mpp"), mode="r"))
         require_close(images[:, ::-1].reshape(len(images), -1), expected)
-    yield Ratio(
-        "Tile tokens for all of Liechtenstein, to Zarr", "STRtree + shapely", ours, theirs, 20
-    )
+    yield result

@@ -62,6 +62,13 @@ def c_call(name: str, options: dict[str, Any]) -> Call:
     return Call(Wkb(np.asarray(shapes.array)), {"source_crs": shapes.crs.srs, **options})
 
 
+def touch(source: Wkb | Path, out: Array) -> None:
+    """The floor: read every byte of the input, and fill the output."""
+    if isinstance(source, Wkb):
+        source.bytes.max()
+    out.fill(1)
+
+
 @case
 def matrix_memory(scratch: Path) -> Results:
     for name, options in jobs():
@@ -69,6 +76,8 @@ def matrix_memory(scratch: Path) -> Results:
         call = c_call(name, options)
         peers = {}
         for peer, method in rival.methods(np.asarray(shapes.array), options).items():
+            if peer == "numba":
+                by_peer(method, shapes[:1], {**options, "size": (4, 4)})  # compiles it
             peers[peer], expected = best_of(partial(by_peer, method, shapes, options), 9, 2)
             check(call.values, expected, options)
         peer = min(peers, key=peers.__getitem__)
@@ -76,7 +85,7 @@ def matrix_memory(scratch: Path) -> Results:
         out = np.empty_like(call.values)
         in_python, _ = best_of(partial(geoenc.encode, shapes, out=out, **options), 200, 1.5)
         require_close(out, call.values, 0)
-        floor, _ = best_of(partial(out.fill, 1), 200, 0.5)
+        floor, _ = best_of(partial(touch, call.source, out), 200, 0.5)
         ours = {"C": in_c, "Python": in_python}
         yield Cell(f"{name}: {describe(options)}", ours, peer, peers[peer], floor)
 
@@ -95,6 +104,6 @@ def threads(scratch: Path) -> Results:
     ]:
         one, two = (c_call(name, {**options, "threads": count}) for count in (1, 2))
         require_close(two.values, one.values, 0)
-        times = [best_of(call.whole, 100, 1.5)[0] for call in (two, one)]
-        job = f"Two threads, {name}: {describe(options)}"
-        yield Ratio(job, "one thread", times[0], times[1], 1.7)
+        rounds = [[best_of(call.whole, 30, 0.3)[0] for call in (two, one)] for _ in range(5)]
+        ours, theirs = np.min(rounds, axis=0)
+        yield Ratio(f"{name}: {describe(options)}", "one thread", ours, theirs, 1.7)

@@ -1,7 +1,7 @@
 """The Python package, from shapely geometries to a NumPy array, conversion included."""
 
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -21,6 +21,7 @@ from harness import (
     best_of,
     case,
     grid_points,
+    on_avx2,
     read_shapes,
     require_close,
 )
@@ -39,20 +40,23 @@ def vectorised(shapes: Array, points: Array, scale: float) -> Array:
     return np.asarray(np.exp(shapely.distance(shapes[:, None], points) / -scale), np.float32)
 
 
+def checked_time(encode: Callable[[], Any], expected: Array) -> float:
+    seconds, values = best_of(encode, runs=30)
+    require_close(values, expected)
+    return seconds
+
+
 @case
 def python_mpp(scratch: Path) -> Results:
     for name, shapes, cells in layers():
         extent = shapely.total_bounds(shapes)
         points, scale = grid_points(extent, cells, cells), (extent[2] - extent[0]) / cells
         theirs, expected = best_of(partial(vectorised, shapes, points, scale))
-        for label, threads in (("all threads", None), ("one thread", 1)):
-            ours, values = best_of(
-                partial(geoenc.encode, shapes, extent=extent, size=(cells, cells), threads=threads),
-                runs=30,
-            )
-            require_close(values, expected)
-            job = f"`geoenc.encode`, {len(shapes):,} {name}, {cells}x{cells}, {label}"
-            yield Ratio(job, "vectorised shapely", ours, theirs, None if threads else 100)
+        for label, threads in (("", None), (", one thread", 1)):
+            options = {"extent": extent, "size": (cells, cells), "threads": threads}
+            ours = partial(checked_time, partial(geoenc.encode, shapes, **options), expected)
+            job = f"{len(shapes):,} {name}, {cells}x{cells}{label}"
+            yield Ratio(job, "shapely", ours(), theirs, None if threads else 100, on_avx2(ours))
 
 
 def by_encoder(encoder: geoenc.MPPEncoder, shape: object) -> Array:
@@ -69,16 +73,24 @@ def by_loop(encoder: geoenc.MPPEncoder, shape: shapely.Geometry) -> Array:
     return np.asarray(values)
 
 
+def encoder_of(cells: int) -> geoenc.MPPEncoder:
+    return geoenc.MPPEncoder((0, 0, 100, 100), 100 / cells, center=True)
+
+
+def time_encoder(cells: int, shape: shapely.Geometry, expected: Array) -> float:
+    seconds, values = best_of(partial(by_encoder, encoder_of(cells), shape), runs=100)
+    require_close(values, expected, 1e-12)
+    return seconds / CALLS
+
+
 @case
 def python_one_shape(scratch: Path) -> Results:
     shape = shapely.from_wkt("POLYGON ((31 22, 58 18, 63 47, 49 49, 51 66, 37 68, 31 22))")
     for cells in (20, 16, 6):
-        encoder = geoenc.MPPEncoder((0, 0, 100, 100), 100 / cells, center=True)
-        theirs, expected = best_of(partial(by_loop, encoder, shape))
-        ours, values = best_of(partial(by_encoder, encoder, shape), runs=100)
-        require_close(values, expected, 1e-12)
+        theirs, expected = best_of(partial(by_loop, encoder_of(cells), shape))
         job = f"`MPPEncoder.encode(shape).values()`, 6 vertices, {cells}x{cells}"
-        yield Ratio(job, "a loop over `shape.distance`", ours / CALLS, theirs / CALLS, 20)
+        avx2 = on_avx2(partial(time_encoder, cells, shape, expected))
+        yield Ratio(job, "a loop", time_encoder(cells, shape, expected), theirs / CALLS, 20, avx2)
 
 
 def write_part(source: Path, **options: Any) -> Path:

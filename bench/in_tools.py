@@ -12,34 +12,29 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlencode
 
 import geoenc
 import numpy as np
 import pyarrow.parquet as pq
+import pyogrio
+import pyproj
+import rival
 import shapely
 from harness import (
     ENCODE,
-    UTM,
     Array,
     Cell,
-    Overhead,
     Results,
     best_of,
     case,
     command,
     describe,
-    parquet_values,
     require_close,
-    spell,
 )
 from inputs import EQUAL_AREA, SQUARE, load
 from library import IMAGES, RASTER, VECTORS, Call
-from osgeo import gdal
+from tools import HERE, connection, copy_words, flags, source_of, values_of, words
 
-HERE = Path(__file__).parent
-CLIENT = (sys.executable, HERE / "clients.py")
-BY_BAND = ("-co", "INTERLEAVE=BAND")
 FINISHED = {
     "ogr2ogr": ".parquet",
     "geopandas": ".parquet",
@@ -72,7 +67,8 @@ def jobs() -> Iterator[Job]:
     yield on("ogr2ogr", "land, lon/lat", 256, crs=EQUAL_AREA)
     yield on("gdal geoenc", "1M buildings, lon/lat", 16, ".parquet")
     yield on("gdal geoenc", "rivers", 64, ".parquet", encoding="distance")
-    yield on("geopandas", "100k buildings", 16)
+    # Without Arrow, pyogrio cannot read a Parquet list of float32.
+    yield on("geopandas", "100k buildings", 16, type="float64")
     yield on("geopandas, Arrow", "100k buildings", 16)
     for tool in ("gdalmdimtranslate", "gdal geoenc"):
         yield on(tool, "1M buildings", 16, ".zarr")
@@ -91,51 +87,6 @@ def jobs() -> Iterator[Job]:
     for tool in ("gdalwarp", "gdalinfo -stats", "rasterio"):
         yield on(tool, "roads", 4096, layout="grid")
         yield on(tool, "roads", 4, layout="map", pixel_size=15)
-
-
-def flags(options: dict[str, Any]) -> list[str]:
-    return [f"--{key.replace('_', '-')}={spell(value)}" for key, value in options.items()]
-
-
-def connection(source: Path, options: dict[str, Any]) -> str:
-    return f"GEOENC:{source}?{urlencode({k: spell(v) for k, v in options.items()}, safe=',:')}"
-
-
-def words(tool: str, dataset: object, out: Path) -> list[object]:
-    commands: dict[str, list[object]] = {
-        "ogr2ogr": [out, dataset],
-        "gdal_translate": ["-q", dataset, out],
-        "gdalmdimtranslate": ["-q", dataset, out],
-        "gdalwarp": ["-q", "-t_srs", "EPSG:3857", dataset, out],
-    }
-    clients = {"rasterio": "windows", "geopandas": "frame", "geopandas, Arrow": "arrow_frame"}
-    if tool in clients:
-        return [*CLIENT, clients[tool], dataset, out]
-    if tool == "gdalinfo -stats":
-        return ["gdalinfo", "-stats", "-json", "--config", "GDAL_PAM_ENABLED=NO", dataset]
-    return [tool, *commands[tool]]
-
-
-def copy_words(finished: Path, out: Path) -> list[object]:
-    """GDAL's own copy, with the creation options that `gdal geoenc` picks."""
-    if finished.suffix != ".tif":
-        return words(
-            "ogr2ogr" if finished.suffix == ".parquet" else "gdalmdimtranslate", finished, out
-        )
-    tiled = gdal.Open(finished).GetRasterBand(1).GetBlockSize() == [256, 256]
-    return [*words("gdal_translate", finished, out), *BY_BAND, "-co", f"TILED={tiled}"]
-
-
-def values_of(path: Path) -> Array:
-    if path.suffix == ".npy":
-        return np.asarray(np.load(path))
-    if path.suffix == ".parquet":
-        return parquet_values(path)
-    if path.suffix == ".tif":
-        return np.asarray(gdal.Open(path).ReadAsArray())
-    root = gdal.OpenEx(path, gdal.OF_MULTIDIM_RASTER).GetRootGroup()
-    arrays = map(root.OpenMDArray, root.GetMDArrayNames())
-    return np.asarray(max(arrays, key=lambda a: a.GetDimensionCount()).ReadAsArray())
 
 
 def result_of(job: Job, run: list[object], out: Path) -> Array:
@@ -168,11 +119,16 @@ def kernel_time(job: Job, source: Path, finished: Path) -> float | None:
     return seconds
 
 
-def source_of(name: str, scratch: Path) -> Path:
-    path = scratch / f"{''.join(filter(str.isalnum, name))}.gpkg"
-    if not path.exists():
-        load(name).to_file(path, index=False, SPATIAL_INDEX="NO")
-    return path
+def input_time(job: Job, source: Path) -> float:
+    """What GDAL and PROJ need, on one thread, to read the shapes and reproject each vertex once."""
+    seconds, _ = best_of(partial(pyogrio.read_arrow, source, columns=[]), 3, 2)
+    frame = load(job.name)
+    if frame.crs.is_geographic:
+        target = job.options.get("crs") or frame[:1000].estimate_utm_crs()
+        transformer = pyproj.Transformer.from_crs(frame.crs, target, always_xy=True)
+        x, y = shapely.get_coordinates(frame.geometry.array).T.copy()
+        seconds += best_of(partial(transformer.transform, x, y), 3, 2)[0]
+    return seconds
 
 
 def time_job(job: Job, scratch: Path) -> Cell:
@@ -195,11 +151,11 @@ def time_job(job: Job, scratch: Path) -> Cell:
     theirs = command(program, made, runs=2, budget=3)[0]
     theirs += floor if job.tool in ("gdalwarp", "gdalinfo -stats", "rasterio") else 0
     approximate = job.options.get("layout") == "grid" or "by" in job.options
-    exact = "STRtree.query" if job.options.get("encoding") == "div" else "numba"
-    label = f"{job.name}: {describe(job.options)}" + (f", {job.suffix}" if copies else "")
-    return Cell(
-        label, {job.tool: ours}, "rasterize" if approximate else exact, theirs, floor, kernel, 1.5
-    )
+    *_, exact = rival.methods(np.asarray(load(job.name).geometry.array), job.options)
+    label = f"{job.tool}, {job.name}: {describe(job.options)}"
+    label += f", {job.suffix}" if job.tool == "gdal geoenc" else ""
+    peer, reading = "rasterize" if approximate else exact, input_time(job, source)
+    return Cell(label, {"GeoEnc": ours}, peer, theirs, floor, kernel, reading, 1.5)
 
 
 def uncovered(values: Array, centres: Array, region: shapely.Geometry) -> Array:
@@ -219,8 +175,8 @@ def time_decoding(name: str, suffix: str, scratch: Path) -> Cell:
     floor, _ = command(words("ogr2ogr", out, scratch / "copy.parquet"), scratch / "copy.parquet")
     centres = shapely.points(np.indices((16, 16))[::-1].reshape(2, -1).T + 0.5)
     theirs, _ = best_of(partial(uncovered, values, centres, shapely.box(0, 0, 16, 16)), 1)
-    label = f"{name}: decoding 16x16, from {suffix}"
-    return Cell(label, {"gdal geoenc": ours}, "shapely", theirs, floor, kernel, 1.5)
+    label = f"gdal geoenc, {name}: decoding 16x16, from {suffix}"
+    return Cell(label, {"GeoEnc": ours}, "shapely", theirs, floor, kernel, target=1.5)
 
 
 @case
@@ -229,29 +185,3 @@ def matrix_files(scratch: Path) -> Results:
         yield time_job(job, scratch)
     yield time_decoding("Kotka buildings", ".parquet", scratch)
     yield time_decoding("Monaco roads", ".zarr", scratch)
-
-
-@case
-def start_up(scratch: Path) -> Results:
-    """Against GDAL's own nearest job on the same file, with the same reprojection."""
-    table, image = scratch / "out.parquet", scratch / "out.tif"
-    for name, crs in (("one point", UTM), ("one point, lon/lat", "EPSG:32635")):
-        source, options = source_of(name, scratch), {"resolution": 10}
-        moved = [] if crs == UTM else ["-t_srs", crs]
-        plain = [*words("ogr2ogr", source, table), *moved]
-        finished = scratch / "finished.tif"
-        command([*ENCODE, source, finished], finished, runs=1)
-        warped = [*words("gdal_translate", finished, image)]
-        for tool, ours, theirs, out in [
-            ("ogr2ogr", words("ogr2ogr", connection(source, options), table), plain, table),
-            ("gdal geoenc", [*ENCODE, source, table, *flags(options)], plain, table),
-            (
-                "gdal_translate",
-                words("gdal_translate", connection(source, options), image),
-                warped,
-                image,
-            ),
-        ]:
-            times = [command(it, out, runs=25)[0] for it in (theirs, ours)]
-            require_close(values_of(out).max(), np.array(1), 1e-6)
-            yield Overhead(f"Start-up, {name}, {tool}", times[1], times[0], 10e-3)

@@ -102,7 +102,7 @@ Method = Callable[[Array, Samples, str], Array]
 
 
 def methods(shapes: Array, o: Options) -> dict[str, Method]:
-    """Those that could be the fastest for this job."""
+    """Those that could be the fastest for this job; the last one most likely is."""
     if o.get("encoding") == "div":
         return {"STRtree.query": by_query}
     found: dict[str, Method] = {"numba": by_numba}
@@ -185,7 +185,7 @@ def main(source: str, output: str, o: Options) -> None:
     if o.get("layout") == "grid" or "by" in o:
         return write(frame, np.arange(0), burn(frame, o), output)
     samples = samples_of(shapes, o)
-    method = by_query if o.get("encoding") == "div" else by_numba
+    *_, method = methods(shapes, o).values()
     values = method(shapes, samples, o.get("encoding", "mpp"))
     if o.get("layout") == "map":
         values = paint(shapes, values, o["pixel_size"])

@@ -5,19 +5,14 @@ import sys
 import tempfile
 from pathlib import Path
 
-from harness import CASES, Cell, Result
+from harness import CASES, Cell
 
 
 def print_table(rows: list[dict[str, str]]) -> None:
-    print(f"\n| {' | '.join(rows[0])} |\n|{'---|' * len(rows[0])}")
+    names = max(rows, key=len)
+    print(f"\n| {' | '.join(names)} |\n|{'---|' * len(names)}")
     for row in rows:
-        print(f"| {' | '.join(row.values())} |", flush=True)
-
-
-def columns(result: Result) -> dict[str, str]:
-    if isinstance(result, Cell):
-        return result.columns()
-    return dict(zip(("Job", "GeoEnc", "Peer", "Ratio", "Target"), result.cells(), strict=True))
+        print(f"| {' | '.join(row.get(name, '') for name in names)} |", flush=True)
 
 
 def main() -> None:
@@ -30,10 +25,10 @@ def main() -> None:
         results = []
         with tempfile.TemporaryDirectory() as scratch:
             for result in CASES[name](Path(scratch)):
-                print(*columns(result).values(), sep=" | ", file=sys.stderr)
+                print(*result.columns().values(), sep=" | ", file=sys.stderr)
                 results.append(result)
         results.sort(key=lambda it: -it.distance() if isinstance(it, Cell) else 0)
-        print_table([columns(result) for result in results])
+        print_table([result.columns() for result in results])
 
 
 if __name__ == "__main__":
