@@ -162,7 +162,7 @@ TEST(a_cut_bounds_the_interior_and_is_never_the_nearest_ring)
         MUST(ge_draft_end_path(&draft, GE_FILL, &test_error));
         set_subject("%d vertices", vertices);
         check_every_encoding((scene){ge_draft_shape(&draft), grid});
-        MUST(ge_draft_add(&draft, (ge_xy){160, 100}, (ge_xy){0, 0}, &test_error));
+        MUST(ge_draft_add_xy(&draft, (ge_xy){160, 100}, &test_error));
         MUST(ge_draft_end_path(&draft, GE_EDGE, &test_error));
         check_every_encoding((scene){finish_draft(&draft), grid});
     }

@@ -11,8 +11,7 @@ static bool add_points(const ge_xy *xy, size_t count, ge_draft *draft, ge_error 
     /* Two NaNs are an empty point, as they are in WKB. */
     for (size_t v = 0; v < count; v++)
         if (!isnan(xy[v].x) || !isnan(xy[v].y))
-            GE_TRY(ge_draft_add(draft, xy[v], (ge_xy){0, 0}, err) &&
-                   ge_draft_end_path(draft, GE_POINT, err));
+            GE_TRY(ge_draft_add_xy(draft, xy[v], err) && ge_draft_end_path(draft, GE_POINT, err));
     return true;
 }
 

@@ -32,9 +32,9 @@ const geoenc_side *ge_sides_list(const ge_scene *scene, ge_arena *arena, ge_erro
     for (int side = 0; side < GE_SIDE_COUNT; side++)
         if (ge_side_applies(r, side) && !fill_side(scene, side, arena, at++, err))
             return NULL;
-    if (r->frame == GE_FRAME_TILE && !r->by)
+    if (ge_has_tile_offsets(r))
         *at++ =
-            (geoenc_side){"tile_offset", GEOENC_INT64, scene->tile_count + 1, scene->tile_start};
+            (geoenc_side){GE_TILE_OFFSET, GEOENC_INT64, scene->tile_count + 1, scene->tile_start};
     *at = none;
     return list;
 }

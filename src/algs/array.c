@@ -132,8 +132,8 @@ static bool describe(ge_group *g, ge_error *err)
     const int leading = add_sample_dimensions(g);
     add_grid_dimensions(g);
     add_values(g, leading);
-    if (r->frame == GE_FRAME_TILE && !r->by)
-        add_variable(g, "tile_offset", GE_HOLDS_TILE_OFFSETS, GDT_Int64,
+    if (ge_has_tile_offsets(r))
+        add_variable(g, GE_TILE_OFFSET, GE_HOLDS_TILE_OFFSETS, GDT_Int64,
                      add_dimension(g, "tile_edge", g->scene->tile_count + 1));
     return true;
 }

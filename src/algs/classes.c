@@ -1,7 +1,7 @@
 #include "algs/classes.h"
 
-#include "algs/reader.h"
 #include "algs/report.h"
+#include "algs/scan.h"
 #include "algs/survey.h"
 
 #include <cpl_conv.h>

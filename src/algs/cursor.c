@@ -1,5 +1,5 @@
 #include "algs/maker.h"
-#include "algs/reader.h"
+#include "algs/scan.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -42,7 +42,7 @@ static bool copy_as_rings(ge_draft *from, ge_draft *to, ge_error *err)
             continue;
         to->polygons = path->polygon;
         for (uint32_t i = 0; i < path->count; i++)
-            GE_TRY(ge_draft_add(to, path->xy[i], (ge_xy){0, 0}, err));
+            GE_TRY(ge_draft_add_xy(to, path->xy[i], err));
         GE_TRY(ge_draft_end_path(to, ge_path_encloses(path) ? GE_RING : path->kind, err));
     }
     return true;

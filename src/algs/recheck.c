@@ -1,6 +1,7 @@
 #include "algs/recheck.h"
 
 #include "algs/report.h"
+#include "algs/scan.h"
 
 #include <cpl_string.h>
 #include <json-c/json.h>

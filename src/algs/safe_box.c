@@ -46,8 +46,7 @@ static ge_box find_grid(search *s)
 static bool add_line(search *s, ge_xy from, ge_xy to, int pieces)
 {
     for (int i = 0; i <= pieces; i++)
-        GE_TRY(ge_draft_add(&s->scratch.cut, ge_xy_mix(from, to, (double)i / pieces), (ge_xy){0, 0},
-                            s->err));
+        GE_TRY(ge_draft_add_xy(&s->scratch.cut, ge_xy_mix(from, to, (double)i / pieces), s->err));
     return ge_draft_end_path(&s->scratch.cut, GE_LINE, s->err);
 }
 

@@ -1,5 +1,4 @@
-/* Whole passes over a layer. */
-#include "algs/reader.h"
+#include "algs/scan.h"
 
 enum { SCAN_FEATURES = 4096 };
 

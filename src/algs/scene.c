@@ -1,7 +1,7 @@
 #include "algs/scene.h"
 
 #include "algs/classes.h"
-#include "algs/reader.h"
+#include "algs/scan.h"
 
 #include <stdlib.h>
 #include <string.h>

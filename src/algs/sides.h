@@ -29,4 +29,12 @@ bool ge_side_applies(const ge_recipe *recipe, ge_side side);
 OGRFieldType ge_side_type(const ge_recipe *recipe, ge_side side);
 ge_side_value ge_side_of(const ge_scene *scene, size_t i, ge_side side);
 
+/* The scene's `tile_start` goes beside samples that are tokens, under this name. */
+#define GE_TILE_OFFSET "tile_offset"
+
+static inline bool ge_has_tile_offsets(const ge_recipe *recipe)
+{
+    return recipe->frame == GE_FRAME_TILE && !recipe->by;
+}
+
 #endif

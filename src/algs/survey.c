@@ -2,8 +2,8 @@
 
 #include "algs/crs.h"
 #include "algs/placer.h"
-#include "algs/reader.h"
 #include "algs/report.h"
+#include "algs/scan.h"
 
 enum { STREAM_CACHE_BYTES = 32 << 20, FEATURES_PER_STEP = 4096 };
 

@@ -1,9 +1,9 @@
 /* Grids that come from another file: the pixels of a raster, or the points of a layer. */
 #include "algs/crs.h"
 #include "algs/placer.h"
-#include "algs/reader.h"
 #include "algs/report.h"
 #include "algs/resolve.h"
+#include "algs/scan.h"
 
 #include <cpl_conv.h>
 

@@ -10,11 +10,6 @@
 #define GE_TAKE(array, count, arena, err)                                                          \
     (((array) = ge_arena_alloc(arena, ((size_t)(count) + 1) * sizeof *(array), err)) != NULL)
 
-GE_CHECKED static inline bool ge_draft_add_xy(ge_draft *draft, ge_xy xy, ge_error *err)
-{
-    return ge_draft_add(draft, xy, (ge_xy){0, 0}, err);
-}
-
 static inline ge_xy ge_sub(ge_xy a, ge_xy b)
 {
     return (ge_xy){a.x - b.x, a.y - b.y};

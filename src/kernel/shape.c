@@ -122,7 +122,7 @@ bool ge_draft_add_box(ge_draft *draft, ge_box box, ge_error *err)
         {box.xmin, box.ymin}, {box.xmax, box.ymin}, {box.xmax, box.ymax}, {box.xmin, box.ymax}};
     ge_draft_new_polygon(draft);
     for (size_t i = 0; i < GE_COUNT(corners); i++)
-        GE_TRY(ge_draft_add(draft, corners[i], (ge_xy){0, 0}, err));
+        GE_TRY(ge_draft_add_xy(draft, corners[i], err));
     return ge_draft_end_path(draft, GE_RING, err);
 }
 

@@ -100,6 +100,12 @@ GE_CHECKED static inline bool ge_draft_add(ge_draft *draft, ge_xy xy, ge_xy zm, 
     return true;
 }
 
+GE_CHECKED static inline bool ge_draft_add_xy(ge_draft *draft, ge_xy xy, ge_error *err)
+{
+    const ge_xy none = {0, 0};
+    return ge_draft_add(draft, xy, none, err);
+}
+
 static inline ge_xy ge_draft_zm(const ge_draft *draft, size_t vertex)
 {
     const ge_xy none = {0, 0};

@@ -19,7 +19,7 @@ static double place(const ge_axis *axis, double unit, bool snapped)
 static void add(pen *p, double x, double y)
 {
     const ge_xy xy = {place(&p->grid->x, x, p->snapped), place(&p->grid->y, y, p->snapped)};
-    MUST(ge_draft_add(&p->draft, xy, (ge_xy){0, 0}, &test_error));
+    MUST(ge_draft_add_xy(&p->draft, xy, &test_error));
 }
 
 static void end(pen *p, ge_path_kind kind)
