@@ -134,11 +134,23 @@ def prose(page):
     return FENCE.sub("", page.read_text())
 
 
+def anchors(page):
+    headings = re.findall(r"(?m)^#+ (.*)", prose(page))
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
 def links(page):
     """The relative ones, as a file and an anchor."""
     for target in re.findall(r"\]\((?!\w+:)([^)]+)\)", prose(page)):
         path, _, anchor = target.partition("#")
         yield (page.parent / path).resolve() if path else page, anchor
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_links_and_pictures_resolve(page):
+    for path, anchor in links(ROOT / page):
+        assert path.exists()
+        assert not anchor or anchor in anchors(path), f"{path.name} has no heading {anchor}"
 
 
 @pytest.mark.parametrize("page", PAGES)
