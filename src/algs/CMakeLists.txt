@@ -1,22 +1,30 @@
-add_library(geoenc_algs STATIC
-  ahead.c array.c arrow.c arrow_columns.c attributes.c batch.c classes.c connection.c crs.c
-  densify.c descriptor.c fields.c formats.c job.c map.c memo.c option_table.c options.c placer.c
-  projection.c projector.c raster.c recipe.c report.c resolve.c rules.c safe_box.c samples.c scene.c
-  sides.c slab.c source.c stored.c survey.c templates.c tiles.c)
-# Reading a layer.
-target_sources(geoenc_algs PRIVATE reader.c reader_features.c reader_stream.c recheck.c scan.c)
-# The rows of the vector views.
-target_sources(geoenc_algs PRIVATE cursor.c decoded.c encoded.c table.c)
-# Decoding.
-target_sources(geoenc_algs PRIVATE cube.c cube_source.c decoding.c rebuild.c value_fields.c)
+add_library(geoenc_algs STATIC ahead.c report.c)
+
+# Adds FOLDER/NAME.c for each name.
+function(geoenc_add_sources target folder)
+  list(TRANSFORM ARGN REPLACE ".+" "${folder}/\\0.c")
+  target_sources(${target} PRIVATE ${ARGN})
+endfunction()
+
+geoenc_add_sources(geoenc_algs options connection descriptor option_table options rules)
+geoenc_add_sources(geoenc_algs source
+  attributes batch formats reader reader_features reader_stream recheck scan source)
+geoenc_add_sources(geoenc_algs crs crs densify projection projector safe_box)
+geoenc_add_sources(geoenc_algs job classes job recipe resolve stored survey templates)
+geoenc_add_sources(geoenc_algs scene memo placer samples scene sides tiles)
+geoenc_add_sources(geoenc_algs vector arrow arrow_columns cursor encoded fields table)
+geoenc_add_sources(geoenc_algs raster array map raster slab)
+geoenc_add_sources(geoenc_algs decoding cube cube_source decoded decoding rebuild value_fields)
 # Only the `gdal geoenc` commands write files.
 if(GDAL_VERSION VERSION_GREATER_EQUAL 3.11)
-  target_sources(geoenc_algs PRIVATE flags.c outputs.c rows.c staging.c watch.c write.c)
+  geoenc_add_sources(geoenc_algs options flags)
+  geoenc_add_sources(geoenc_algs write outputs row_copy staging watch write)
 endif()
 target_compile_definitions(geoenc_algs PUBLIC _GNU_SOURCE GEOENC_VERSION="${PROJECT_VERSION}")
 target_link_libraries(geoenc_algs PUBLIC geoenc_decode PkgConfig::GDAL PkgConfig::JSONC)
 
-add_library(geoenc SHARED api.c api_decode.c api_settings.c api_shapes.c api_sides.c)
+add_library(geoenc SHARED)
+geoenc_add_sources(geoenc api api api_decode api_settings api_shapes api_sides)
 add_library(GeoEnc::geoenc ALIAS geoenc)
 target_include_directories(geoenc PUBLIC
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)

@@ -2,7 +2,7 @@
 #ifndef GE_MAKER_H
 #define GE_MAKER_H
 
-#include "algs/cursor.h"
+#include "algs/vector/cursor.h"
 
 /* The rows that are made and computed together. */
 typedef struct {

@@ -4,7 +4,7 @@
 #define GE_READER_PATHS_H
 
 #include "algs/ahead.h"
-#include "algs/recheck.h"
+#include "algs/source/recheck.h"
 
 struct ge_reader {
     ge_source *source;

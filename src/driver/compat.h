@@ -10,15 +10,15 @@
 #include <memory>
 
 extern "C" {
-#include "algs/array.h"
-#include "algs/arrow.h"
-#include "algs/connection.h"
-#include "algs/crs.h"
-#include "algs/descriptor.h"
-#include "algs/flags.h"
-#include "algs/raster.h"
+#include "algs/crs/crs.h"
+#include "algs/options/connection.h"
+#include "algs/options/descriptor.h"
+#include "algs/options/flags.h"
+#include "algs/raster/array.h"
+#include "algs/raster/raster.h"
 #include "algs/report.h"
-#include "algs/write.h"
+#include "algs/vector/arrow.h"
+#include "algs/write/write.h"
 }
 
 #define GE_GDAL_SINCE(major, minor) (GDAL_VERSION_NUM >= GDAL_COMPUTE_VERSION(major, minor, 0))

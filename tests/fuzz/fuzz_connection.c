@@ -1,8 +1,8 @@
 /* Any text either is refused or gives options that survive being written as a subdataset's name.
  * No source is opened. */
-#include "algs/connection.h"
+#include "algs/options/connection.h"
+#include "algs/options/rules.h"
 #include "algs/report.h"
-#include "algs/rules.h"
 #include "fuzzing.h"
 
 #include <cpl_conv.h>

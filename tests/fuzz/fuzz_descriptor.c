@@ -1,7 +1,7 @@
 /* Any text either is refused or gives options whose values lie in the table's ranges. No source is
  * opened. */
-#include "algs/descriptor.h"
-#include "algs/rules.h"
+#include "algs/options/descriptor.h"
+#include "algs/options/rules.h"
 #include "fuzzing.h"
 
 #include <cpl_error.h>

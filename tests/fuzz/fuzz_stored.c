@@ -1,7 +1,7 @@
 /* Any text either is refused as a GEOENC item or gives a grid, and replays nothing that belongs to
  * one source or machine. The item written for that grid can be read again. */
-#include "algs/rules.h"
-#include "algs/stored.h"
+#include "algs/job/stored.h"
+#include "algs/options/rules.h"
 #include "fuzzing.h"
 
 #include <cpl_conv.h>
