@@ -18,8 +18,8 @@
 /* Rows measured in one pass over the segments; a strip is that many vectors. */
 enum { STRIP = 4, MAX_PARTS = 16 };
 /* Measured on real data: a list of segments is culled if longer than FEW_SEGMENTS, and a list of
- * nodes is opened when it is as short as FEW_NODES, or holds that few segments for each point. */
-enum { FEW_SEGMENTS = 6, FEW_NODES = 24, SEGMENTS_PER_POINT = 2 };
+ * nodes is opened when it is as short as FEW_NODES. */
+enum { FEW_SEGMENTS = 6, FEW_NODES = 24 };
 /* The share of a squared length that rounding cannot reach. */
 #define ROUNDING 0x1p-44
 
@@ -330,12 +330,9 @@ GE_INLINE bool worth_culling(const list *l, block b)
 }
 
 /* `nodes` are those that any part keeps, by the first `words` of `kept`. */
-static bool worth_opening(const list *nodes, block b, const parts *p, const uint64_t *kept,
-                          size_t words)
+static bool worth_opening(const list *nodes, const parts *p, const uint64_t *kept, size_t words)
 {
-    const size_t segments = nodes->count * GE_RUN_SEGMENTS << 3 * nodes->level;
-    if (nodes->count <= FEW_NODES || p->are_points ||
-        segments <= (size_t)(b.width * b.height) * SEGMENTS_PER_POINT)
+    if (nodes->count <= FEW_NODES || p->are_points)
         return true;
     /* Dividing gains nothing on boxes that are larger than the block, as those of long diagonals
      * are, if most parts keep most of them. */
@@ -379,7 +376,7 @@ static bool solve_parts(search *s, list l, block b, const parts *p, int depth)
         if (some.count == 0 &&
             b.width * b.height == s->is.patch->x.count * ge_patch_rows(s->is.patch))
             return true;
-        if (worth_opening(&some, b, p, kept, words)) {
+        if (worth_opening(&some, p, kept, words)) {
             GE_TRY(open_nodes(s, &some, depth + 1, &l));
             if (worth_culling(&l, b))
                 return solve_parts(s, l, b, p, depth + 2);

@@ -3,8 +3,8 @@
 #include "algs/crs/crs.h"
 #include "algs/decoding/decoding.h"
 #include "algs/decoding/rebuild.h"
-#include "algs/maker.h"
 #include "algs/source/attributes.h"
+#include "algs/vector/maker.h"
 
 #include <stdlib.h>
 

@@ -1,5 +1,5 @@
-#include "algs/reader_paths.h"
 #include "algs/source/formats.h"
+#include "algs/source/reader_paths.h"
 
 #include <cpl_string.h>
 #include <inttypes.h>

@@ -1,7 +1,7 @@
 /* Fills a batch feature by feature. */
-#include "algs/reader_paths.h"
 #include "algs/source/attributes.h"
 #include "algs/source/formats.h"
+#include "algs/source/reader_paths.h"
 
 #include <cpl_conv.h>
 #include <cpl_string.h>

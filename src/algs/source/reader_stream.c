@@ -1,5 +1,5 @@
 /* Fills a batch from the source's Arrow stream. */
-#include "algs/reader_paths.h"
+#include "algs/source/reader_paths.h"
 
 #include <cpl_string.h>
 

@@ -1,5 +1,5 @@
-#include "algs/maker.h"
 #include "algs/source/scan.h"
+#include "algs/vector/maker.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,5 +1,5 @@
 /* The rows of the vector view, when it encodes. */
-#include "algs/maker.h"
+#include "algs/vector/maker.h"
 
 #include <stdlib.h>
 

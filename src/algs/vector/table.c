@@ -1,4 +1,4 @@
-#include "algs/maker.h"
+#include "algs/vector/maker.h"
 
 #include <stdlib.h>
 
