@@ -1,7 +1,7 @@
 #include "shapes.h"
 
 /* Between such steps the GIL is taken, and signals are handled. */
-enum { STEP = 1 << 16 };
+enum { STEP = 1 << 16, AHEAD = 6 };
 
 static void *zeros(size_t count, size_t size)
 {
@@ -56,6 +56,9 @@ static bool hold_step(held_shapes *held, size_t first, size_t count, const void 
         geometries[i] = geos_of(PyList_GET_ITEM(held->items, (Py_ssize_t)(first + i)));
     PyThreadState *thread = PyEval_SaveThread();
     for (size_t i = 0; i < count; i++) {
+        /* GEOS makes a geometry's parts just before it, so they mostly lie there. */
+        for (int line = -5; line <= 1 && i + AHEAD < count && geometries[i + AHEAD]; line++)
+            __builtin_prefetch((const char *)geometries[i + AHEAD] + (ptrdiff_t)64 * line);
         if (geometries[i] && !geos_trace(geometries[i], &held->paths))
             geometries[i] = NULL;
         held->first_path[first + i + 1] = (int64_t)held->paths.count;

@@ -24,8 +24,9 @@ static void order_paths(const ge_shape *shape, uint64_t *order)
     for (size_t p = 0; p < shape->n_paths; p = ge_part_end(shape->paths, shape->n_paths, p))
         order[parts++] = p;
     sort_by_place(shape, order, parts);
-    /* From the back, so that no part's rings overwrite a part still to come. */
-    for (size_t at = shape->n_paths; parts > 0;) {
+    /* From the back, so that no part's rings overwrite a part still to come; when as many places
+     * as parts are left, each of those is one path, and in its place. */
+    for (size_t at = shape->n_paths; parts < at;) {
         const size_t first = (uint32_t)order[--parts];
         const size_t count = ge_part_end(shape->paths, shape->n_paths, first) - first;
         at -= count;
@@ -54,6 +55,11 @@ static size_t cut_runs(const ge_shape *shape, const uint64_t *order, ge_path *ru
 {
     size_t n = 0;
     for (size_t p = 0; p < shape->n_paths; p++) {
+        /* In this order the paths lie all over memory. */
+        if (p + 16 < shape->n_paths) {
+            __builtin_prefetch(&shape->paths[(uint32_t)order[p + 16]]);
+            __builtin_prefetch(shape->paths[(uint32_t)order[p + 8]].xy);
+        }
         const ge_path *path = &shape->paths[(uint32_t)order[p]];
         const size_t segments =
             n > 0 && repeats_point(path, &runs[n - 1]) ? 0 : ge_path_segments(path);

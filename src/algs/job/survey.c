@@ -5,7 +5,7 @@
 #include "algs/scene/placer.h"
 #include "algs/source/scan.h"
 
-enum { STREAM_CACHE_BYTES = 32 << 20, FEATURES_PER_STEP = 4096 };
+enum { STREAM_CACHE_BYTES = 32 << 20, FIRST_STEP = 128, LAST_STEP = 4096 };
 
 typedef struct {
     ge_placer placer;
@@ -13,6 +13,7 @@ typedef struct {
     const ge_projection *projection;
     double degree;
     ge_box source_bounds, bounds;
+    size_t step;  /* how many features are projected before `inner` is found anew */
     ge_box inner; /* a source box whose image lies within `bounds` */
 } survey;
 
@@ -161,8 +162,8 @@ static void find_inner(survey *s, ge_hand *hand)
 static bool bounds_batch(void *data, ge_batch *batch, ge_error *err)
 {
     survey *s = data;
-    for (size_t first = 0; first < batch->count; first += FEATURES_PER_STEP) {
-        const size_t count = GE_MIN(batch->count - first, FEATURES_PER_STEP);
+    for (size_t first = 0, count = 0; first < batch->count; first += count) {
+        count = GE_MIN(batch->count - first, s->step);
         GE_TRY(each(s, batch, first, count, add_bounds, err));
         ge_hand *ready = NULL; /* one that holds this layer's transformation */
         for (size_t w = 0; w < s->placer.hands.n; w++) {
@@ -175,8 +176,9 @@ static bool bounds_batch(void *data, ge_batch *batch, ge_error *err)
             if (hand->projector.of == s->projection)
                 ready = hand;
         }
-        if (ready && count == FEATURES_PER_STEP)
+        if (ready && count >= FIRST_STEP)
             find_inner(s, ready);
+        s->step *= s->step < LAST_STEP ? 2 : 1;
     }
     return true;
 }
@@ -189,6 +191,7 @@ bool ge_survey_bounds(ge_job *job, ge_box *bounds, ge_error *err)
     bool ok = true;
     for (; ok && s.layer < job->source.layer_count; s.layer++) {
         s.projection = &job->layers[s.layer].projection;
+        s.step = s.projection->active ? FIRST_STEP : SIZE_MAX;
         s.source_bounds = s.inner = ge_box_empty();
         ok = scan(&s, bounds_batch, err);
     }

@@ -81,8 +81,8 @@ bool ge_placer_each(ge_placer *placer, const ge_layer *layer, const ge_projectio
     const double vertices =
         (double)batch->bytes / sizeof(ge_xy) * (double)count / (double)GE_MAX(batch->count, 1);
     walk w = {placer, layer, projection, batch, first, visit, data};
-    return ge_crew_run(&placer->crew, count, vertices * (projection->active ? 60 : 4),
-                       walk_features, &w, err);
+    const double nanoseconds = 60 * (double)count + vertices * (projection->active ? 120 : 4);
+    return ge_crew_run(&placer->crew, count, nanoseconds, walk_features, &w, err);
 }
 
 static bool read_with(ge_hand *hand, double arc_tolerance, ge_shape *shape, ge_error *err)
