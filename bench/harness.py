@@ -81,6 +81,23 @@ class Overhead:
 
 
 @dataclass
+class Scaling:
+    """Seconds for a job on one thread and on two, and for two such jobs at once on one each."""
+
+    job: str
+    one: float
+    two: float
+    both: float
+    target: float
+
+    def columns(self) -> dict[str, str]:
+        gain = self.one / self.two
+        found = {"Job": self.job, "One thread": duration(self.one), "Two": duration(self.two)}
+        found["Gain"] = marked(times_as(gain), gain >= self.target)
+        return found | {"Machine's limit": times_as(2 * self.one / self.both)}
+
+
+@dataclass
 class Cell:
     """Seconds for one job of the matrix: through each interface, the peer's, and the floors."""
 
@@ -107,7 +124,7 @@ class Cell:
         return found | {"Distance": marked(times_as(self.distance()), near)}
 
 
-Result = Ratio | Memory | Overhead | Cell
+Result = Ratio | Memory | Overhead | Scaling | Cell
 Results = Iterator[Result]
 CASES: dict[str, Callable[[Path], Results]] = {}
 

@@ -1,6 +1,8 @@
 """The matrix in memory: the C library and the Python package, on all threads."""
 
+import warnings
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -8,7 +10,7 @@ from typing import Any
 import geoenc
 import numpy as np
 import rival
-from harness import UTM, Array, Cell, Ratio, Results, best_of, case, describe, require_close
+from harness import UTM, Array, Cell, Results, Scaling, best_of, case, describe, require_close
 from inputs import EQUAL_AREA, SQUARE, load
 from library import Call, Wkb
 
@@ -71,6 +73,7 @@ def touch(source: Wkb | Path, out: Array) -> None:
 
 @case
 def matrix_memory(scratch: Path) -> Results:
+    warnings.filterwarnings("ignore", ".*no feature is anywhere near")
     for name, options in jobs():
         shapes = load(name).geometry
         call = c_call(name, options)
@@ -90,9 +93,15 @@ def matrix_memory(scratch: Path) -> Results:
         yield Cell(f"{name}: {describe(options)}", ours, peer, peers[peer], floor)
 
 
+def side_by_side(*calls: Call) -> None:
+    with ThreadPoolExecutor(len(calls)) as pool:
+        list(pool.map(Call.whole, calls))
+
+
 @case
 def threads(scratch: Path) -> Results:
-    """Whole calls of the C library, so parsing and indexing count."""
+    """Whole calls of the C library, so parsing and indexing count. The machine's own limit is what
+    it gains on two jobs of one thread that share nothing."""
     for name, options in [
         on("100k buildings", 16, frame="feature"),
         on("100k buildings, lon/lat", 16, crs=UTM),
@@ -100,10 +109,11 @@ def threads(scratch: Path) -> Results:
         on("land", 2048),
         on("land", 256),
         on("land, lon/lat", 256, crs=EQUAL_AREA),
-        on("circle", 256, extent=SQUARE),
+        on("circle", 256, extent=SQUARE, encoding="distance"),
     ]:
-        one, two = (c_call(name, {**options, "threads": count}) for count in (1, 2))
+        one, other, two = (c_call(name, {**options, "threads": count}) for count in (1, 1, 2))
         require_close(two.values, one.values, 0)
-        rounds = [[best_of(call.whole, 30, 0.3)[0] for call in (two, one)] for _ in range(5)]
-        ours, theirs = np.min(rounds, axis=0)
-        yield Ratio(f"{name}: {describe(options)}", "one thread", ours, theirs, 1.7)
+        timed = (one.whole, two.whole, partial(side_by_side, one, other))
+        rounds = [[best_of(call, 10, 0.1)[0] for call in timed] for _ in range(15)]
+        alone, shared, both = np.min(rounds, axis=0)
+        yield Scaling(f"{name}: {describe(options)}", alone, shared, both, 1.7)

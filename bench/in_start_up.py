@@ -1,4 +1,4 @@
-"""A job of one point, against GDAL's own nearest job on the same file."""
+"""A job of one point, against the same tool on a GeoPackage of one point or one pixel."""
 
 from pathlib import Path
 
@@ -16,11 +16,17 @@ def start_up(scratch: Path) -> Results:
         source = source_of(name, scratch)
         dataset = connection(source, OPTIONS)
         copy = [*words("ogr2ogr", source, table), *(["-t_srs", crs] if crs != UTM else [])]
-        burn = ["gdal_rasterize", "-q", "-burn", 1, "-ts", 1, 1, "-te", 0, 0, 1, 1, source, image]
+        pixel = scratch / "pixel.gpkg"
+        command(words("gdal_translate", dataset, pixel), pixel, runs=1)
         for tool, ours, theirs, out in [
             ("ogr2ogr", words("ogr2ogr", dataset, table), copy, table),
             ("gdal geoenc", [*ENCODE, source, table, *flags(OPTIONS)], copy, table),
-            ("gdal_translate", words("gdal_translate", dataset, image), burn, image),
+            (
+                "gdal_translate",
+                words("gdal_translate", dataset, image),
+                words("gdal_translate", pixel, image),
+                image,
+            ),
         ]:
             # In turns, as the machine's pace drifts by more than the difference.
             rounds = [[command(it, out, runs=1)[0] for it in (theirs, ours)] for _ in range(25)]

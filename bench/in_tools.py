@@ -167,11 +167,11 @@ def uncovered(values: Array, centres: Array, region: shapely.Geometry) -> Array:
 def time_decoding(name: str, suffix: str, scratch: Path) -> Cell:
     encoded, out = scratch / f"encoded{suffix}", scratch / "out.parquet"
     command([*ENCODE, source_of(name, scratch), encoded, "--frame=feature"], encoded, runs=1)
-    values = geoenc.encode(load(name).geometry, frame="feature")
-    kernel, shapes = best_of(partial(geoenc.decode, values, frame="feature"), 3)
+    values, sides = geoenc.encode(load(name).geometry, frame="feature", sides=True)
+    kernel, shapes = best_of(partial(geoenc.decode, values, frame="feature", sides=sides), 3)
     ours, _ = command(["gdal", "geoenc", "decode", "-q", encoded, out], out, budget=5)
     decoded = shapely.from_wkb(pq.read_table(out)["geometry"].to_pylist())
-    require_close(shapely.get_dimensions(decoded), shapely.get_dimensions(shapes), 0)
+    require_close(shapely.get_coordinates(decoded), shapely.get_coordinates(shapes), 0)
     floor, _ = command(words("ogr2ogr", out, scratch / "copy.parquet"), scratch / "copy.parquet")
     centres = shapely.points(np.indices((16, 16))[::-1].reshape(2, -1).T + 0.5)
     theirs, _ = best_of(partial(uncovered, values, centres, shapely.box(0, 0, 16, 16)), 1)
