@@ -3,9 +3,13 @@
 import multiprocessing
 
 import numpy as np
+import oracle
 import pytest
 from numpy.testing import assert_array_equal
-from osgeo import gdal
+from oracle import Grid, assert_matches
+from osgeo import gdal, osr
+from shapely import wkb
+from shapely.geometry import LineString, Polygon, box
 from support import (
     ENCODINGS,
     array_values,
@@ -15,7 +19,10 @@ from support import (
     open_raster,
     open_vector,
     raster_values,
+    spatial_reference,
+    stored,
     vector_values,
+    write_layer,
 )
 
 
@@ -100,3 +107,65 @@ def test_a_forked_child_reads_a_dataset_that_its_parent_has_used(monaco):
     child.start()
     child.join(60)
     assert child.exitcode == 0
+
+
+@pytest.mark.parametrize("crs", ["EPSG:32632", "EPSG:23032"], ids=["one datum", "datum shift"])
+def test_threads_share_the_reprojection_of_one_large_shape(tmp_path, crs):
+    angles = np.linspace(0, 2 * np.pi, 70_001)[:-1]
+    radii = 2 + 0.3 * np.sin(50 * angles)
+    ring = np.c_[9 + radii * np.cos(angles), 47 + radii * np.sin(angles)]
+    source = write_layer(tmp_path / "a.gpkg", [Polygon(ring)], "EPSG:4326")
+    transform = osr.CoordinateTransformation(*map(spatial_reference, ("EPSG:4326", crs)))
+    expected = np.array(transform.TransformPoints(ring))[:, :2]
+    results = []
+    for threads in (1, 2, 7):
+        dataset = open_vector(source, crs=crs, threads=threads)
+        row = dataset.GetLayer(0).GetNextFeature()
+        shape = wkb.loads(bytes(row.GetGeometryRef().ExportToWkb()))
+        assert set(map(tuple, expected)) <= set(shape.exterior.coords)
+        results.append((shape.wkb, row["mpp"], stored(dataset)["extent"]))
+    assert results[0] == results[1] == results[2]
+
+
+@pytest.mark.parametrize("kept", [0, 7])
+@pytest.mark.parametrize("threads", [1, 4])
+def test_a_map_with_more_vectors_than_it_keeps_on_any_threads(tmp_path, kept, threads):
+    lines = [LineString(ends) for ends in np.random.default_rng(0).uniform(0, 100, (60, 2, 2))]
+    source = write_layer(tmp_path / "a.gpkg", lines, "EPSG:32632")
+    extent = (0, 0, 100, 100)
+    each = np.array([oracle.values(line, Grid.over(extent, 10)) for line in lines])
+    pixels = [box(x, y, x + 5, y + 5) for y in range(95, -5, -5) for x in range(0, 100, 5)]
+    expected = np.array(
+        [each[[s.intersects(p) for s in lines]].max(axis=0, initial=0) for p in pixels]
+    )
+    dataset = open_raster(source, extent=extent, resolution=10, pixel_size=5, threads=threads)
+    cache = gdal.GetCacheMax()
+    gdal.SetCacheMax(4 * 400 * kept)  # a quarter of it is for vectors, of 400 bytes each
+    try:
+        for _ in range(2):
+            assert_matches(dataset.ReadAsArray().reshape(100, -1).T, expected)
+    finally:
+        gdal.SetCacheMax(cache)
+
+
+@pytest.mark.parametrize("encoding", ["mpp", "div"])
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"size": (6, 5)},
+        {"size": (6, 5), "frame": "feature"},
+        {"frame": "tile", "tile_size": 600, "resolution": 100, "clip": True},
+    ],
+    ids=["fixed", "feature", "tile"],
+)
+def test_any_bands_of_the_rows_layout(monaco, encoding, options):
+    options = {"layer": "landuse", "encoding": encoding, **options}
+    flat = vector_values(monaco, **options)
+    dataset = open_raster(monaco, layout="rows", **options)
+    # Within one row of the grid, across two, out of order, and the two ends.
+    for bands in ([8, 9, 10], [12, 13], [22, 15, 15], [30, 1]):
+        expected = flat[2:, np.subtract(bands, 1)]
+        window = (0, 2, 1, len(expected))
+        assert_array_equal(dataset.ReadAsArray(*window, band_list=bands)[:, :, 0].T, expected)
+        by_pixel = dataset.ReadAsArray(*window, band_list=bands, interleave="pixel")
+        assert_array_equal(by_pixel[:, 0], expected)
