@@ -130,6 +130,38 @@ def test_a_sample_that_misses_every_shape_still_gives_a_range(source, options, t
     assert band.GetMaximum() == top
 
 
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"extent": EXTENT, "by": "fid", "classes": (4, 99), "encoding": "div"},
+        {"extent": EXTENT, "by": "fid", "classes": (4, 99)},
+        {"extent": (200, 0, 300, 100), "encoding": "div"},
+        {"extent": (200, 0, 300, 100), **HUGE["map"]},
+    ],
+    ids=["absent class, div", "absent class, mpp", "shapes elsewhere", "shapes off the map"],
+)
+def test_a_band_without_shapes_has_a_maximum_of_zero(source, options):
+    dataset = open_raster(source, **{"resolution": TINY} | options)
+    band = dataset.GetRasterBand(dataset.RasterCount)
+    assert band.ComputeRasterMinMax(True) == (0, 0)
+    assert band.GetStatistics(True, True) == [0, 0, 0, 0]
+
+
+@pytest.mark.parametrize("size", [(1, 2**20), (2**20, 2)])
+def test_a_narrow_raster_has_as_large_a_sample_as_a_square_one(source, size):
+    dataset = open_raster(source, extent=EXTENT, encoding="div", size=size)
+    assert sum(dataset.GetRasterBand(1).GetHistogram(approx_ok=True)) == 512 * 512
+
+
+def test_an_approximate_range_uses_exact_statistics_once_they_are_known(source):
+    dataset = open_raster(source, extent=EXTENT, encoding="signed_distance", resolution=0.04)
+    band, values = dataset.GetRasterBand(1), dataset.ReadAsArray()
+    exact = pytest.approx((values.min(), values.max()))
+    assert band.ComputeRasterMinMax(True) != exact
+    band.ComputeStatistics(False)
+    assert band.ComputeRasterMinMax(True) == exact
+
+
 def test_many_bands_have_smaller_samples(source):
     dataset = open_raster(source, extent=EXTENT, layout="map", resolution=5, pixel_size=TINY)
     assert sum(dataset.GetRasterBand(400).GetHistogram(approx_ok=True)) == 128 * 128

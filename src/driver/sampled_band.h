@@ -18,10 +18,14 @@ class SampledBand : public GDALRasterBand
 
     CPLErr ComputeRasterMinMax(int approximate, double *range) override
     {
+        // GDAL answers from the statistics that the band has, which may be exact.
+        if (approximate && GetMetadataItem("STATISTICS_MINIMUM") &&
+            GetMetadataItem("STATISTICS_MAXIMUM"))
+            return GDALRasterBand::ComputeRasterMinMax(approximate, range);
         return measure(approximate, [&](GDALRasterBand &band, int roughly) {
             const CPLErr status = band.GDALRasterBand::ComputeRasterMinMax(roughly, range);
             if (status == CE_None && &band != this)
-                range[1] = ge_raster_sample_max(&m_view, range[1]);
+                range[1] = ge_raster_sample_max(&m_view, nBand, range[1]);
             return status;
         });
     }
@@ -34,7 +38,7 @@ class SampledBand : public GDALRasterBand
             const CPLErr status = band.GDALRasterBand::ComputeStatistics(
                 roughly, min, &highest, mean, deviation, progress, data);
             if (status == CE_None && &band != this) {
-                highest = ge_raster_sample_max(&m_view, highest);
+                highest = ge_raster_sample_max(&m_view, nBand, highest);
                 keepStatisticsOf(band, highest);
             }
             if (max)

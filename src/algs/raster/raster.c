@@ -184,15 +184,27 @@ bool ge_raster_sample_size(const ge_raster *raster, int *width, int *height)
 {
     /* A viewer asks for the statistics of every band in one go. */
     const int side = raster->bands <= 32 ? 512 : raster->bands <= 128 ? 256 : 128;
-    *width = GE_MIN(raster->width, side);
-    *height = GE_MIN(raster->height, side);
-    return (int64_t)raster->width * raster->height > (int64_t)side * side;
+    const int pixels = side * side;
+    *width = GE_MIN(raster->width, GE_MAX(side, pixels / raster->height));
+    *height = GE_MIN(raster->height, pixels / *width);
+    return (int64_t)raster->width * raster->height > pixels;
 }
 
-double ge_raster_sample_max(const ge_raster *raster, double found)
+static bool may_show_a_shape(const ge_raster *raster, int band)
+{
+    const ge_layout layout = raster->job->recipe.layout;
+    if (layout != GE_LAYOUT_GRID)
+        return layout == GE_LAYOUT_MAP && raster->boxes.n_paths > 0;
+    ge_sample sample;
+    ge_scene_sample(raster->scene, (size_t)band - 1, &sample);
+    return ge_box_meets(sample.shape->box, ge_grid_box(&sample.grid));
+}
+
+double ge_raster_sample_max(const ge_raster *raster, int band, double found)
 {
     const ge_encoding encoding = raster->job->recipe.coding.encoding;
-    const bool missed = found == 0 && (encoding == GE_MPP || encoding == GE_DIV);
+    const bool missed =
+        found == 0 && (encoding == GE_MPP || encoding == GE_DIV) && may_show_a_shape(raster, band);
     return missed ? round(1 / raster->value_scale) : found;
 }
 

@@ -47,9 +47,10 @@ bool ge_raster_shares_block(ge_raster *raster, int band);
 /* The size of the sample for approximate statistics; false if the raster needs none. */
 bool ge_raster_sample_size(const ge_raster *raster, int *width, int *height);
 
-/* The approximate maximum, given the sample's. A sample can miss every thin shape, and a viewer
- * that stretches from 0 to 0 would never show them; so it is then the value on a shape. */
-double ge_raster_sample_max(const ge_raster *raster, double found);
+/* The approximate maximum of a band, counted from 1, given that of the sample just read. A sample
+ * can miss every thin shape, and a viewer that stretches from 0 to 0 would never show them; so it
+ * is then the value on a shape, if one may lie in the band. */
+double ge_raster_sample_max(const ge_raster *raster, int band, double found);
 
 /* The slices' steps must be positive. */
 typedef struct {
