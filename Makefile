@@ -18,7 +18,7 @@ cmake_options = -S . -G Ninja --log-level=WARNING -DGEOENC_TESTS=ON -DGEOENC_WER
 configure = $(run) cmake $(cmake_options) -B $(folder)
 compile = $(run) cmake --build $(folder)
 ctest = ctest --output-on-failure --no-tests=error --parallel $(shell nproc) --test-dir
-pytest_qgis = --numprocesses $(shell nproc)
+pytest = python -m pytest --numprocesses $(shell nproc)
 
 # Python and GDAL's tools are not instrumented, so the sanitizer's runtime must be loaded first,
 # and with it the C++ runtime, whose exceptions it intercepts.
@@ -38,7 +38,7 @@ build: ## the plugin, the library and the C tests, in build/ROUTE
 
 test: build ## the C tests, then the Python ones; GEOENC_DATA names a folder of real data
 	$(run) $(ctest) $(folder)
-	$(run) python -m pytest autotest $(pytest_$(route))
+	$(run) $(pytest) autotest
 
 test-qgis: ## the same tests on QGIS's GDAL, then those in QGIS itself; needs conda
 	$(MAKE) --no-print-directory test ROUTE=qgis
@@ -66,7 +66,7 @@ asan:
 	$(configure) -DGEOENC_SANITIZE=address,undefined,float-cast-overflow
 	$(compile)
 	$(run) $(ctest) $(folder)
-	ASAN_OPTIONS=detect_leaks=0 $(preloaded) python -m pytest --capture=sys autotest
+	ASAN_OPTIONS=detect_leaks=0 $(preloaded) $(pytest) --capture=sys autotest
 
 tsan: variant = tsan
 tsan:

@@ -23,6 +23,7 @@ dependencies:
   # Tests and benchmarks
   - cmocka
   - pytest
+  - pytest-xdist
   - dask-geopandas
   - distributed
   - geopandas
