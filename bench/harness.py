@@ -20,6 +20,7 @@ from osgeo import gdal
 gdal.UseExceptions()
 T = TypeVar("T")
 Array = NDArray[Any]
+Timer = Callable[[], float]
 UTM = "EPSG:32632"
 MPP_BOUND = 5e-7
 ENCODE = ("gdal", "geoenc", "encode", "-q")
@@ -94,7 +95,7 @@ class Scaling:
         gain = self.one / self.two
         found = {"Job": self.job, "One thread": duration(self.one), "Two": duration(self.two)}
         found["Gain"] = marked(times_as(gain), gain >= self.target)
-        return found | {"Machine's limit": times_as(2 * self.one / self.both)}
+        return found | {"Two jobs at once": times_as(2 * self.one / self.both)}
 
 
 @dataclass
@@ -191,12 +192,20 @@ def command(
     return min(times), peak
 
 
-def on_avx2(timer: Callable[[], float]) -> float | None:
-    """Its seconds with AVX2 forced, on a CPU that would otherwise use more."""
-    if "avx512f" not in Path("/proc/cpuinfo").read_text():
-        return None
-    with mock.patch.dict(os.environ, GEOENC_ISA="avx2"):
-        return timer()
+def race(
+    job: str, peer: str, ours: Timer, theirs: Timer, target: float | None, rounds: int
+) -> Ratio:
+    """Times both in turns, as a shared machine's pace drifts, and keeps the best of each. Ours also
+    runs with AVX2 forced, if the CPU would otherwise use more."""
+    timers = [theirs, ours]
+    if "avx512f" in Path("/proc/cpuinfo").read_text():
+        timers.insert(1, mock.patch.dict(os.environ, GEOENC_ISA="avx2")(ours))
+    times = np.min([[timer() for timer in timers] for _ in range(rounds)], axis=0)
+    return Ratio(job, peer, times[-1], times[0], target, times[1] if len(timers) > 2 else None)
+
+
+def timer_of(function: Callable[[], object], runs: int) -> Timer:
+    return lambda: best_of(function, runs, 0.3)[0]
 
 
 def data(name: str) -> Path:

@@ -13,13 +13,13 @@ from harness import (
     UTM,
     Array,
     Memory,
-    Ratio,
     Results,
+    Timer,
     case,
     command,
     data,
-    on_avx2,
     parquet_values,
+    race,
     require_close,
 )
 from inputs import buildings
@@ -29,12 +29,8 @@ PEER = (sys.executable, Path(__file__).with_name("peers.py"))
 LAYERS = "buildings,roads,landuse,waterways"
 
 
-def race(
-    job: str, peer: str, theirs: float, words: list[object], out: Path, target: float
-) -> Ratio:
-    """Leaves the output of the default instruction set, to be checked."""
-    avx2 = on_avx2(lambda: command(words, out, runs=9)[0])
-    return Ratio(job, peer, command(words, out, runs=9)[0], theirs, target, avx2)
+def process(words: list[object], out: Path, runs: int = 1) -> Timer:
+    return lambda: command(words, out, runs)[0]
 
 
 def write_buildings(path: Path, count: int) -> Path:
@@ -45,15 +41,16 @@ def write_buildings(path: Path, count: int) -> Path:
 @case
 def parquet(scratch: Path) -> Results:
     source, out = write_buildings(scratch / "in.gpkg", 100_000), scratch / "out.parquet"
-    theirs, _ = command([*PEER, "parquet", source, out, 20], out)
-    expected = parquet_values(out)
+    peer_out = scratch / "peer.parquet"
+    theirs = process([*PEER, "parquet", source, peer_out, 20], peer_out)
     tools: dict[str, list[object]] = {
         "gdal geoenc": [*ENCODE, source, out, "--size", "20,20"],
         "ogr2ogr": ["ogr2ogr", out, f"GEOENC:{source}?size=20,20"],
     }
     for tool, words in tools.items():
-        result = race(f"100,000 buildings to Parquet, {tool}", "geopandas", theirs, words, out, 20)
-        require_close(parquet_values(out), expected)
+        job = f"100,000 buildings to Parquet, {tool}"
+        result = race(job, "geopandas", process(words, out, 5), theirs, 20, rounds=3)
+        require_close(parquet_values(out), parquet_values(peer_out))
         yield result
 
 
@@ -102,10 +99,10 @@ def check_pixels(path: Path, band: int, shapes: Array, scale: float) -> None:
 def proximity(scratch: Path) -> Results:
     source, out = data("liechtenstein.gpkg"), scratch / "out.tif"
     like = write_template(scratch / "like.tif", 4096, 6)
-    theirs, _ = command([*PEER, "proximity", source, out, like, 100, LAYERS], out)
+    theirs = process([*PEER, "proximity", source, out, like, 100, LAYERS], out)
     options = ["--like", like, "--layer", LAYERS, "--scale", 100]
-    words: list[object] = [*ENCODE, source, out, *options]
-    result = race("Four layers to a 4096² MPP GeoTIFF", "ComputeProximity", theirs, words, out, 4)
+    ours = process([*ENCODE, source, out, *options], out, 3)
+    result = race("Four layers to a 4096² MPP GeoTIFF", "ComputeProximity", ours, theirs, 4, 3)
     # The few long edges that reprojection bends would differ from shapely's straight ones.
     projected = scratch / "projected.gpkg"
     gdal.VectorTranslate(
@@ -139,10 +136,10 @@ def div_raster(scratch: Path) -> Results:
     extent = [541_500 - half, 5_222_500 - half, 541_500 + half, 5_222_500 + half]
     for layer in ("buildings", "roads", "landuse"):
         burn = ["-at", "-burn", 1, "-ot", "Byte", "-l", layer, "-te", *extent, "-tr", 3, 3]
-        theirs, _ = command(["gdal_rasterize", "-q", *burn, source, out], out, runs=9)
+        theirs = process(["gdal_rasterize", "-q", *burn, source, out], out)
         options = ["--layer", layer, "--extent", ",".join(map(str, extent)), "--resolution", 3]
-        words: list[object] = [*ENCODE, source, out, "--encoding", "div", *options]
-        result = race(f"8192² DIV GeoTIFF, {layer}", "gdal_rasterize -at", theirs, words, out, 2)
+        ours = process([*ENCODE, source, out, "--encoding", "div", *options], out)
+        result = race(f"8192² DIV GeoTIFF, {layer}", "gdal_rasterize -at", ours, theirs, 2, 15)
         column, row = np.random.default_rng(0).integers(pixels, size=(2, 200_000))
         x, y = extent[0] + 3 * column, extent[3] - 3 * row
         tree = shapely.STRtree(np.asarray(geopandas.read_file(source, layer=layer).geometry.array))
@@ -157,11 +154,11 @@ def tokens(scratch: Path) -> Results:
     layers, extent = LAYERS + ",pois", "535000,5210000,549000,5236000"
     source = write_projected(scratch / "in.gpkg", layers)
     out, peer_out = scratch / "out.zarr", scratch / "out.npz"
-    theirs, _ = command([*PEER, "tokens", source, peer_out, layers, extent], peer_out)
+    theirs = process([*PEER, "tokens", source, peer_out, layers, extent], peer_out)
     options = ["--frame", "tile", "--tile-size", 2000, "--tile-stride", 1000, "--resolution", 100]
     more = ["--clip", "--min-features", 20, "--extent", extent, "--crs", UTM]
-    words: list[object] = [*ENCODE, source, out, *options, *more]
-    result = race("Tile tokens for Liechtenstein, to Zarr", "STRtree", theirs, words, out, 20)
+    ours = process([*ENCODE, source, out, *options, *more], out, 3)
+    result = race("Tile tokens for Liechtenstein, to Zarr", "STRtree", ours, theirs, 20, 2)
     for layer, expected in np.load(peer_out).items():
         images = np.asarray(zarr.open_array(str(out / layer / "mpp"), mode="r"))
         require_close(images[:, ::-1].reshape(len(images), -1), expected)

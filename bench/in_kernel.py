@@ -4,6 +4,7 @@ import math
 import os
 import subprocess
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -16,14 +17,13 @@ from harness import (
     MPP_BOUND,
     UTM,
     Array,
-    Ratio,
     Results,
-    best_of,
     case,
     grid_points,
-    on_avx2,
+    race,
     read_shapes,
     require_close,
+    timer_of,
 )
 from inputs import walks
 
@@ -64,10 +64,10 @@ def kernel_mpp(scratch: Path) -> Results:
     for name, shapes in layers():
         bounds = shapely.total_bounds(shapes)
         points = grid_points(bounds, CELLS, CELLS)
-        theirs, distances = best_of(partial(shapely.distance, shapes[:, None], points))
-        expected = np.exp(-distances / ((bounds[2] - bounds[0]) / CELLS))
+        peer = partial(shapely.distance, shapes[:, None], points)
+        expected = np.exp(-peer() / ((bounds[2] - bounds[0]) / CELLS))
         ours = partial(checked_time, scratch, shapes, expected, MPP_BOUND)
-        yield Ratio(f"MPP, {name}", "shapely.distance", ours(), theirs, 100, on_avx2(ours))
+        yield race(f"MPP, {name}", "shapely.distance", ours, timer_of(peer, 3), 100, rounds=5)
 
 
 @case
@@ -75,9 +75,9 @@ def kernel_div(scratch: Path) -> Results:
     for name, shapes in layers():
         shapes = shapes[shapely.is_valid(shapes)]
         samples = rival.samples_of(shapes, {"size": [CELLS]})
-        theirs, expected = best_of(partial(rival.by_query, shapes, samples, "div"))
-        ours = partial(checked_time, scratch, shapes, expected, 0)
-        yield Ratio(f"DIV, {name}", "STRtree.query", ours(), theirs, 3, on_avx2(ours))
+        peer = partial(rival.by_query, shapes, samples, "div")
+        ours = partial(checked_time, scratch, shapes, peer(), 0)
+        yield race(f"DIV, {name}", "STRtree.query", ours, timer_of(peer, 20), 3, rounds=3)
 
 
 @case
@@ -91,9 +91,9 @@ def kernel_numba(scratch: Path) -> Results:
             members, grids, _ = rival.samples_of(shapes, {"size": [cells]})
             out = np.empty((len(shapes), cells**2), np.float32)
             loop = partial(brute.encode, brute.flatten(shapes), members, grids, cells, "mpp", out)
-            expected = loop()
-            theirs, _ = best_of(loop, runs=1000, budget=0.4)
-            ours = checked_time(scratch, shapes, expected, 1e-6)
-            job = f"{vertices:,} vertices, {cells}x{cells}"
-            yield Ratio(job, "numba", ours / len(shapes), theirs / len(shapes), 3)
+            ours = partial(checked_time, scratch, shapes, loop().copy(), 1e-6)
+            size = f"{vertices:,} vertices" if vertices > 1 else "1 vertex"
+            job = f"{len(shapes):,} shapes of {size}, {cells}x{cells}"
+            # numba stays on the CPU's best instruction set, so only that one is compared.
+            yield replace(race(job, "numba", ours, timer_of(loop, 1000), 3, rounds=4), avx2=None)
     numba.set_num_threads(threads)

@@ -100,8 +100,8 @@ def side_by_side(*calls: Call) -> None:
 
 @case
 def threads(scratch: Path) -> Results:
-    """Whole calls of the C library, so parsing and indexing count. The machine's own limit is what
-    it gains on two jobs of one thread that share nothing."""
+    """Whole calls of the C library, so parsing and indexing count. Two jobs of one thread that
+    share nothing show what the machine itself can gain."""
     for name, options in [
         on("100k buildings", 16, frame="feature"),
         on("100k buildings, lon/lat", 16, crs=UTM),

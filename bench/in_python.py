@@ -21,9 +21,10 @@ from harness import (
     best_of,
     case,
     grid_points,
-    on_avx2,
+    race,
     read_shapes,
     require_close,
+    timer_of,
 )
 
 CALLS = 200
@@ -51,12 +52,13 @@ def python_mpp(scratch: Path) -> Results:
     for name, shapes, cells in layers():
         extent = shapely.total_bounds(shapes)
         points, scale = grid_points(extent, cells, cells), (extent[2] - extent[0]) / cells
-        theirs, expected = best_of(partial(vectorised, shapes, points, scale))
+        peer = partial(vectorised, shapes, points, scale)
+        expected = peer()
         for label, threads in (("", None), (", one thread", 1)):
             options = {"extent": extent, "size": (cells, cells), "threads": threads}
             ours = partial(checked_time, partial(geoenc.encode, shapes, **options), expected)
             job = f"{len(shapes):,} {name}, {cells}x{cells}{label}"
-            yield Ratio(job, "shapely", ours(), theirs, None if threads else 100, on_avx2(ours))
+            yield race(job, "shapely", ours, timer_of(peer, 3), None if threads else 100, rounds=3)
 
 
 def by_encoder(encoder: geoenc.MPPEncoder, shape: object) -> Array:
@@ -80,17 +82,17 @@ def encoder_of(cells: int) -> geoenc.MPPEncoder:
 def time_encoder(cells: int, shape: shapely.Geometry, expected: Array) -> float:
     seconds, values = best_of(partial(by_encoder, encoder_of(cells), shape), runs=100)
     require_close(values, expected, 1e-12)
-    return seconds / CALLS
+    return seconds
 
 
 @case
 def python_one_shape(scratch: Path) -> Results:
     shape = shapely.from_wkt("POLYGON ((31 22, 58 18, 63 47, 49 49, 51 66, 37 68, 31 22))")
     for cells in (20, 16, 6):
-        theirs, expected = best_of(partial(by_loop, encoder_of(cells), shape))
-        job = f"`MPPEncoder.encode(shape).values()`, 6 vertices, {cells}x{cells}"
-        avx2 = on_avx2(partial(time_encoder, cells, shape, expected))
-        yield Ratio(job, "a loop", time_encoder(cells, shape, expected), theirs / CALLS, 20, avx2)
+        peer = partial(by_loop, encoder_of(cells), shape)
+        ours = partial(time_encoder, cells, shape, peer())
+        job = f"{CALLS} calls of `MPPEncoder.encode(shape).values()`, 6 vertices, {cells}x{cells}"
+        yield race(job, "a loop", ours, timer_of(peer, 5), 20, rounds=5)
 
 
 def write_part(source: Path, **options: Any) -> Path:
