@@ -4,9 +4,8 @@ import re
 
 import numpy as np
 import pytest
-from osgeo import gdal
 from shapely.geometry import LineString
-from support import connection, flags, need_driver, run, write_layer
+from support import connection, flags, need_driver, needs_commands, run, write_layer
 
 COUNT, POINTS = 300, 8 * 8
 GRID = {"extent": (0, 0, 1000, 1000), "size": (8, 8)}
@@ -71,7 +70,7 @@ def test_gdalmdimtranslate(source, tmp_path):
     assert computed(*words) == COUNT * POINTS
 
 
-@pytest.mark.skipif(int(gdal.VersionInfo()) < 3110000, reason="the gdal program is too old")
+@needs_commands
 @pytest.mark.parametrize(
     ("name", "options", "values"),
     [

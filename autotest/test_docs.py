@@ -22,9 +22,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 from osgeo import gdal
-from support import not_sanitized, run
+from support import OLD_GDAL, ROOT, not_sanitized, run
 
-ROOT = Path(__file__).parents[1]
 PAGES = ["README.md", *sorted(str(p.relative_to(ROOT)) for p in ROOT.glob("docs/**/*.md"))]
 
 FENCE = re.compile(r"(?m)^(<!-- not run: .+ -->\n)? *```(.*)\n((?:.*\n)*?) *```$")
@@ -60,7 +59,7 @@ def blocks_to_run(text):
 
 def what_is_lacking(code):
     has_commands = re.search(r"\bgdal (geoenc|raster|vector|mdim)|gdal\.Run", code)
-    if has_commands and int(gdal.VersionInfo()) < 3110000:
+    if has_commands and OLD_GDAL:
         return "GDAL 3.11"
     if ".parquet" in code and gdal.GetDriverByName("Parquet") is None:
         return "Parquet"

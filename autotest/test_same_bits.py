@@ -8,7 +8,6 @@ import pytest
 from numpy.testing import assert_array_equal
 from oracle import Grid, assert_matches
 from osgeo import gdal, osr
-from shapely import wkb
 from shapely.geometry import LineString, Polygon, box
 from support import (
     ENCODINGS,
@@ -121,7 +120,7 @@ def test_threads_share_the_reprojection_of_one_large_shape(tmp_path, crs):
     for threads in (1, 2, 7):
         dataset = open_vector(source, crs=crs, threads=threads)
         row = dataset.GetLayer(0).GetNextFeature()
-        shape = wkb.loads(bytes(row.GetGeometryRef().ExportToWkb()))
+        shape = oracle.shape_of(row)
         assert set(map(tuple, expected)) <= set(shape.exterior.coords)
         results.append((shape.wkb, row["mpp"], stored(dataset)["extent"]))
     assert results[0] == results[1] == results[2]
