@@ -193,12 +193,18 @@ def command(
 
 
 def race(
-    job: str, peer: str, ours: Timer, theirs: Timer, target: float | None, rounds: int
+    job: str,
+    peer: str,
+    ours: Timer,
+    theirs: Timer,
+    target: float | None,
+    rounds: int,
+    avx2: bool = True,
 ) -> Ratio:
-    """Times both in turns, as a shared machine's pace drifts, and keeps the best of each. Ours also
-    runs with AVX2 forced, if the CPU would otherwise use more."""
+    """Times both in turns, as a shared machine's pace drifts, and keeps the best of each. With
+    `avx2`, ours also runs with AVX2 forced, if the CPU would otherwise use more."""
     timers = [theirs, ours]
-    if "avx512f" in Path("/proc/cpuinfo").read_text():
+    if avx2 and "avx512f" in Path("/proc/cpuinfo").read_text():
         timers.insert(1, mock.patch.dict(os.environ, GEOENC_ISA="avx2")(ours))
     times = np.min([[timer() for timer in timers] for _ in range(rounds)], axis=0)
     return Ratio(job, peer, times[-1], times[0], target, times[1] if len(timers) > 2 else None)

@@ -4,7 +4,6 @@ import math
 import os
 import subprocess
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -95,5 +94,5 @@ def kernel_numba(scratch: Path) -> Results:
             size = f"{vertices:,} vertices" if vertices > 1 else "1 vertex"
             job = f"{len(shapes):,} shapes of {size}, {cells}x{cells}"
             # numba stays on the CPU's best instruction set, so only that one is compared.
-            yield replace(race(job, "numba", ours, timer_of(loop, 1000), 3, rounds=4), avx2=None)
+            yield race(job, "numba", ours, timer_of(loop, 1000), 3, rounds=4, avx2=False)
     numba.set_num_threads(threads)

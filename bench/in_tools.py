@@ -29,6 +29,7 @@ from harness import (
     case,
     command,
     describe,
+    grid_points,
     require_close,
 )
 from inputs import EQUAL_AREA, SQUARE, load
@@ -173,7 +174,7 @@ def time_decoding(name: str, suffix: str, scratch: Path) -> Cell:
     decoded = shapely.from_wkb(pq.read_table(out)["geometry"].to_pylist())
     require_close(shapely.get_coordinates(decoded), shapely.get_coordinates(shapes), 0)
     floor, _ = command(words("ogr2ogr", out, scratch / "copy.parquet"), scratch / "copy.parquet")
-    centres = shapely.points(np.indices((16, 16))[::-1].reshape(2, -1).T + 0.5)
+    centres = grid_points((0, 0, 16, 16), 16, 16)
     theirs, _ = best_of(partial(uncovered, values, centres, shapely.box(0, 0, 16, 16)), 1)
     label = f"gdal geoenc, {name}: decoding 16x16, from {suffix}"
     return Cell(label, {"GeoEnc": ours}, "shapely", theirs, floor, kernel, target=1.5)
