@@ -167,19 +167,27 @@ uint32_t ge_locality_key(ge_box bounds, ge_xy point)
            spread_bits((uint32_t)((point.y - bounds.ymin) / side * 65535)) << 1;
 }
 
-/* By bytes from the highest that differs, in place: several times quicker than qsort. */
-void ge_sort_keys(uint64_t *keys, size_t count)
+static void sort_by_insertion(uint64_t *keys, size_t count)
 {
-    enum { FEW = 48 };
-    for (size_t i = 1; count <= FEW && i < count; i++) {
+    for (size_t i = 1; i < count; i++) {
         const uint64_t key = keys[i];
         size_t to = i;
         for (; to > 0 && keys[to - 1] > key; to--)
             keys[to] = keys[to - 1];
         keys[to] = key;
     }
+}
+
+/* By bytes from the highest that differs, in place: several times quicker than qsort. */
+void ge_sort_keys(uint64_t *keys, size_t count)
+{
+    enum { FEW = 48 };
+    if (count <= FEW) {
+        sort_by_insertion(keys, count);
+        return;
+    }
     uint64_t differing = 0;
-    for (size_t i = 1; count > FEW && i < count; i++)
+    for (size_t i = 1; i < count; i++)
         differing |= keys[i] ^ keys[0];
     if (differing == 0)
         return;
